@@ -23,7 +23,7 @@ def _require_extra() -> None:
 
 def train(
     recipe: Annotated[
-        str, Argument(help="faces, inpainting, mesonet, mesonet-paper, vidnet, vidnet-cpu, or a TOML file.")
+        str, Argument(help="faces, inpainting, mesonet, mesonet-paper, vidnet, vidnet-cpu, redraw, or a TOML file.")
     ],
     data: Data,
     output: Annotated[Path | None, Option("--output", "-o", help="The run's folder.  [default: runs/RECIPE]")] = None,
@@ -58,6 +58,9 @@ def export(
     from tamperscope.lab.export import export
 
     card = export(run, output, data, cache, false_alarms)
+    if card is None:
+        print(f"Exported {output / 'model.onnx'}")
+        return
     if card.calibration is None:
         print("No thresholds were set, which needs --data with 20 held-out pristine sources; it will never accuse.")
     print(f"Exported. Next: tamperscope scan VIDEO --model {output}")

@@ -6,6 +6,7 @@ from typing import Literal
 import cv2
 import numpy as np
 
+from tamperscope.forge.learned import redraw
 from tamperscope.geometry import Array, scale_size, size_of
 from tamperscope.media.images import resize, sharpen
 
@@ -18,12 +19,19 @@ class SelfBlend:
 
     part: Part
     seed: int
+    autoencoder: bool = False
+    """Whether the copy goes through a network, as a swapped face does, and not merely through filters."""
 
-    def apply(self, crop: Array, landmarks: Array) -> tuple[Array, Array]:
-        """The forged crop and its soft mask, given five landmarks in the crop's pixels."""
+    def apply(self, crop: Array, landmarks: Array, donor: Array | None = None) -> tuple[Array, Array]:
+        """The forged crop and its soft mask, given five landmarks in the crop's pixels.
+
+        `donor` is another picture of the face, aligned with this one, to take the copy from.
+        """
         rng = np.random.default_rng(self.seed)
         mask = _soft_mask(crop, landmarks, self.part, rng)
-        altered = _warp(_recolour(_retexture(crop, self.part, rng), self.part, rng), landmarks, self.part, rng)
+        copy = crop if donor is None else donor
+        copy = _autoencode(copy, landmarks, rng) if self.autoencoder else _retexture(copy, self.part, rng)
+        altered = _warp(_recolour(copy, self.part, rng), landmarks, self.part, rng)
         return cv2.blendLinear(altered, crop, mask, 1 - mask), mask
 
 
@@ -46,6 +54,13 @@ def _soft_mask(crop: Array, landmarks: Array, part: Part, rng: np.random.Generat
     cv2.fillPoly(coarse, [np.round(outline / 2).astype(np.int32)], 1.0)
     feather = max(0.5, float(np.linalg.norm(down)) * rng.uniform(0.01, 0.08))
     return resize(cv2.GaussianBlur(coarse, (0, 0), feather), size_of(crop)) * float(rng.choice([0.6, 0.8, 1, 1, 1]))
+
+
+def _autoencode(crop: Array, landmarks: Array, rng: np.random.Generator) -> Array:
+    """Swap and lip-sync tools shrink a face to about 64 to 160 pixels, generate it anew and enlarge it again."""
+    eyes_to_mouth = max(float(np.linalg.norm(landmarks[3:].mean(0) - landmarks[:2].mean(0))), 1)
+    small = resize(crop, scale_size(size_of(crop), min(1, rng.uniform(26, 64) / eyes_to_mouth)))
+    return cv2.resize(redraw(small), size_of(crop), interpolation=cv2.INTER_CUBIC)
 
 
 def _retexture(crop: Array, part: Part, rng: np.random.Generator) -> Array:

@@ -6,7 +6,8 @@ from functools import partial
 import cv2
 import numpy as np
 
-from tamperscope.forge import spatial
+from tamperscope.forge import learned, spatial
+from tamperscope.forge.patch_match import patch_match
 from tamperscope.forge.propagation import propagate
 from tamperscope.geometry import Array, size_of
 from tamperscope.media.images import resize
@@ -24,8 +25,10 @@ INPAINTERS: dict[str, Inpainter] = {
     "smooth": partial(frame_by_frame, fill=spatial.smooth),
     "flow": partial(propagate, keyframe_fill=spatial.telea),
     "clone": partial(propagate, keyframe_fill=spatial.clone, interpolation=cv2.INTER_CUBIC),
+    "patch-match": partial(propagate, keyframe_fill=patch_match, interpolation=cv2.INTER_CUBIC),
     "shift-map": partial(propagate, keyframe_fill=spatial.shift_map, interpolation=cv2.INTER_CUBIC),
     "frequency": partial(propagate, keyframe_fill=spatial.frequency_selective, interpolation=cv2.INTER_CUBIC),
+    "learned": learned.inpaint,
 }
 
 

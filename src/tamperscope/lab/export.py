@@ -9,13 +9,15 @@ from tamperscope.files import replacing
 from tamperscope.lab.calibrate import calibrate
 from tamperscope.lab.datasets import hold_out, read_datasets
 from tamperscope.lab.nets.keras_weights import load_keras_mesonet
-from tamperscope.lab.onnx_file import to_onnx
+from tamperscope.lab.onnx_file import any_size, to_onnx, traced
 from tamperscope.lab.run import Run
+from tamperscope.lab.tasks.redraw import RedrawTask
 from tamperscope.models.card import Card, FaceInput
 from tamperscope.models.store import write_card
 
 
-def export(source: Path, output: Path, data: Path | None, cache: Path, false_alarm_rate: float = 0.01) -> Card:
+def export(source: Path, output: Path, data: Path | None, cache: Path, false_alarm_rate: float = 0.01) -> Card | None:
+    """Returns the card, or None for the forgers' network, which judges nothing and has none."""
     if output.is_dir() and any(output.iterdir()) and not (output / "card.json").is_file():
         raise ModelError(f"{output} holds other files; choose a new folder or an earlier export")
     if source.suffix == ".h5":
@@ -26,6 +28,10 @@ def export(source: Path, output: Path, data: Path | None, cache: Path, false_ala
     else:
         run = Run(source)
         task, recipe = run.task(), run.recipe
+        if isinstance(task, RedrawTask):
+            with replacing(output / "model.onnx") as scratch:
+                scratch.write_bytes(traced(task.net, *any_size(4)))
+            return None
         weights = to_onnx(task.for_scanning(), task.input_spec)
         card = Card(
             name="",

@@ -13,7 +13,6 @@ from onnx import numpy_helper
 from onnx_ir.passes.common import RemoveUnusedNodesPass
 from torch import Tensor, nn
 
-from tamperscope.errors import ModelError
 from tamperscope.faces.crop import face_input
 from tamperscope.models.card import FaceInput, InpaintingInput
 
@@ -22,7 +21,15 @@ _LEAST_HALVED = 1024
 
 
 def to_onnx(net: nn.Module, spec: FaceInput | InpaintingInput) -> bytes:
-    example, free_axes = _example(spec)
+    return traced(net, *_example(spec))
+
+
+def any_size(channels: int) -> tuple[Tensor, dict[int, object]]:
+    """An example and its free axes, for a network that takes one 8-bit image of any height and width."""
+    return torch.zeros(1, 128, 192, channels, dtype=torch.uint8), dict.fromkeys((1, 2), torch.export.Dim.DYNAMIC)
+
+
+def traced(net: nn.Module, example: Tensor, free_axes: dict[int, object] | None) -> bytes:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         # Optimising would fold the norms into the weights. ONNX Runtime does that itself when it loads the file.
@@ -41,22 +48,21 @@ def to_onnx(net: nn.Module, spec: FaceInput | InpaintingInput) -> bytes:
     return model.SerializeToString()
 
 
-def load_onnx_weights(net: nn.Module, path: Path) -> None:
-    stored = {item.name.removesuffix(_HALF).removeprefix("net."): item for item in onnx.load(path).graph.initializer}
-    wanted = [key for key in net.state_dict() if not key.endswith("num_batches_tracked")]
-    if missing := [key for key in wanted if key not in stored]:
-        raise ModelError(f"{path} is another network than this recipe's: it has no {missing[0]}")
-    net.load_state_dict({key: torch.tensor(numpy_helper.to_array(stored[key])) for key in wanted}, strict=False)
+def read_weights(path: Path) -> dict[str, Tensor]:
+    """The file's tensors, under the names that the network gives them."""
+    return {
+        item.name.removesuffix(_HALF).removeprefix("net."): torch.tensor(numpy_helper.to_array(item))
+        for item in onnx.load(path).graph.initializer
+    }
 
 
 def _example(spec: FaceInput | InpaintingInput) -> tuple[Tensor, dict[int, object] | None]:
-    free = torch.export.Dim.DYNAMIC
     if isinstance(spec, FaceInput):
         crop = face_input(np.zeros((spec.size, spec.size, 3), np.uint8), spec)
-        return torch.from_numpy(np.stack([crop, crop])), {0: free}
+        return torch.from_numpy(np.stack([crop, crop])), {0: torch.export.Dim.DYNAMIC}
     if spec.size:
         return torch.zeros(1, len(spec.neighbours) + 1, spec.size[1], spec.size[0], 6, dtype=torch.uint8), None
-    return torch.zeros(1, 128, 192, 3 + len(spec.neighbours), dtype=torch.uint8), {1: free, 2: free}
+    return any_size(3 + len(spec.neighbours))
 
 
 def _drop_zero_biases(model: ir.Model) -> None:

@@ -11,12 +11,13 @@ from typing import Any
 import torch
 from lightning import Callback, LightningModule, Trainer, seed_everything
 from lightning.pytorch.plugins.io import TorchCheckpointIO
+from torch import Tensor, nn
 
 from tamperscope.errors import DatasetError, ModelError
 from tamperscope.files import replacing
 from tamperscope.lab.datasets import hold_out
 from tamperscope.lab.datasets.clip import Clip
-from tamperscope.lab.onnx_file import load_onnx_weights
+from tamperscope.lab.onnx_file import read_weights
 from tamperscope.lab.recipe import Recipe
 from tamperscope.lab.run import Run
 from tamperscope.lab.tasks import TASKS
@@ -47,13 +48,9 @@ def train(
     task = TASKS[recipe.task](recipe.model_copy(update={"pretrained": recipe.pretrained and fresh}))
     if run.checkpoint.exists():
         run.weights()  # Gives a clear error for a damaged checkpoint, which Lightning would not.
-    try:
-        if earlier:
-            task.net.load_state_dict(earlier.weights())
-        elif start_from:
-            load_onnx_weights(task.net, find_model(start_from) / "model.onnx")
-    except RuntimeError as error:
-        raise ModelError(f"{start_from} is another network than this recipe's") from error
+    if start_from:
+        weights = earlier.weights() if earlier else read_weights(find_model(start_from) / "model.onnx")
+        _start_from(task.net, weights, start_from)
     gpu = torch.cuda.is_available()
     # On a CPU the network needs every core; a GPU needs the cores to feed it.
     task.workers = (max(1, (os.cpu_count() or 2) // devices - 1) if gpu else 0) if workers is None else workers
@@ -80,6 +77,15 @@ def train(
         sys.exit()  # DDP started this process only to share the training.
     run.finish(task.net)
     return run
+
+
+def _start_from(net: nn.Module, weights: dict[str, Tensor], name: str) -> None:
+    """A small head that the source lacks starts fresh."""
+    own = net.state_dict()
+    shared = {key: weights[key] for key in own if key in weights and weights[key].shape == own[key].shape}
+    if sum(value.numel() for value in shared.values()) < 0.98 * sum(value.numel() for value in own.values()):
+        raise ModelError(f"{name} is another network than this recipe's")
+    net.load_state_dict(shared, strict=False)
 
 
 class _SaveEachEpoch(Callback):

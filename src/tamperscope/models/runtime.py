@@ -16,6 +16,22 @@ import onnxruntime
 RUNTIME_VERSION: str = onnxruntime.__version__
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider", "coreml": "CoreMLExecutionProvider"}
 _REMEDIES = {"cuda": "replace the onnxruntime package with onnxruntime-gpu", "coreml": "it exists only on macOS"}
+Session = onnxruntime.InferenceSession
+
+
+def open_session(weights: bytes, device: str = "cpu", threads: int = 0) -> Session:
+    provider = _PROVIDERS[device]
+    if provider not in onnxruntime.get_available_providers():
+        raise ModelError(f"device {device} needs ONNX Runtime's {provider}, which is not installed: {_REMEDIES[device]}")
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # The decoder needs those cycles.
+    session = Session(weights, options, providers=[provider])
+    if provider not in session.get_providers():  # It falls back to the CPU without raising.
+        raise ModelError(f"device {device} is installed but could not start; check its driver and libraries")
+    return session
 
 
 class Model:
@@ -25,22 +41,12 @@ class Model:
         weights = path.read_bytes() if path.is_file() else b""
         if hashlib.sha256(weights).hexdigest() != self.card.sha256:
             raise ModelError(f"{path} is missing, damaged, or not the model that its card describes")
-        provider = _PROVIDERS[device]
-        if provider not in onnxruntime.get_available_providers():
-            raise ModelError(
-                f"device {device} needs ONNX Runtime's {provider}, which is not installed: {_REMEDIES[device]}"
-            )
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.log_severity_level = 3
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")  # The decoder needs those cycles.
         try:
-            self._session = onnxruntime.InferenceSession(weights, options, providers=[provider])
+            self._session = open_session(weights, device, threads)
+        except ModelError:
+            raise
         except Exception as error:  # ONNX Runtime's errors share no base class.
             raise ModelError(f"{path} could not be loaded: {error}") from error
-        if provider not in self._session.get_providers():  # It falls back to the CPU without raising.
-            raise ModelError(f"device {device} is installed but could not start; check its driver and libraries")
         self.batch_size = 1 if device == "cpu" else 16
         """A CPU gains nothing from batches, and they cost memory."""
 

@@ -8,13 +8,13 @@ import numpy as np
 
 from tamperscope.errors import DatasetError
 from tamperscope.forge.blend import Part, SelfBlend
-from tamperscope.geometry import Array
+from tamperscope.geometry import Array, size_of
 from tamperscope.lab.datasets.augment import add_noise, colour_matrix
 from tamperscope.lab.datasets.face_crops import FaceCrops
 from tamperscope.media.encode import recompress
 from tamperscope.media.images import jpeg_copy, resize, sharpen
 
-_VISIBLE_LEVELS = 8
+_VISIBLE_LEVELS = 7
 
 
 class FacePairs:
@@ -38,8 +38,7 @@ class FacePairs:
     def draw(self, rng: np.random.Generator, size: int) -> Array:
         """Two crops: the real one, then the fake."""
         if not self._fakes or rng.random() < self._self_blend_share:
-            real, landmarks = _frame(_pick(self._any_reals(rng), rng), rng.random())
-            fake = _visible_blend(real, landmarks * len(real), rng)
+            real, fake = _self_blended(_pick(self._any_reals(rng), rng), rng)
         else:
             reals, fakes = self._fakes[rng.choice(len(self._fakes), p=self._fake_weights)]
             moment = rng.random()
@@ -53,14 +52,22 @@ class FacePairs:
         return self._reals[rng.choice(len(self._reals), p=self._real_weights)]
 
 
-def _visible_blend(real: Array, landmarks: Array, rng: np.random.Generator) -> Array:
-    """A blend that changes almost nothing would teach the model to accuse real faces, so draw again."""
-    part: Part = "face" if rng.random() < 0.62 else "mouth"
+def _self_blended(item: FaceCrops, rng: np.random.Generator) -> tuple[Array, Array]:
+    moment = rng.random()
+    real, landmarks = _frame(item, moment)
+    part: Part = "face" if rng.random() < 0.55 else "mouth"
+    autoencoder, donor = bool(rng.random() < 0.4), None
+    if len(item.images) > 1 and rng.random() < 0.4:  # The expression of another moment, as re-enactment gives.
+        other, its_landmarks = _frame(item, (moment + rng.normal(0, 0.15)) % 1)
+        move, _ = cv2.estimateAffinePartial2D(its_landmarks * len(real), landmarks * len(real), method=cv2.LMEDS)
+        if move is not None:
+            donor = cv2.warpAffine(other, move, size_of(real), borderMode=cv2.BORDER_REFLECT)
+    # A blend that changes almost nothing would teach the model to accuse real faces, so draw again.
     for _ in range(4):
-        fake, mask = SelfBlend(part, int(rng.integers(2**31))).apply(real, landmarks)
+        fake, mask = SelfBlend(part, int(rng.integers(2**31)), autoencoder).apply(real, landmarks * len(real), donor)
         if cv2.absdiff(fake, real).sum() > 3 * _VISIBLE_LEVELS * mask.sum():
             break
-    return fake
+    return real, fake
 
 
 def _weights(groups: Sequence[Sequence[FaceCrops]]) -> Array:
@@ -83,7 +90,12 @@ def degrade(crops: Sequence[Array], size: int, rng: np.random.Generator) -> Arra
     pose: Array = cv2.getRotationMatrix2D((side / 2, side / 2), rng.normal(0, 4), rng.uniform(0.96, 1.16))
     pose[:, 2] += rng.uniform(-0.04, 0.04, 2) * side
     flags, border = cv2.INTER_CUBIC, cv2.BORDER_REFLECT_101
-    strip = np.hstack([cv2.warpAffine(crop, pose, (side, side), flags=flags, borderMode=border) for crop in crops])
+    posed = [cv2.warpAffine(crop, pose, (side, side), flags=flags, borderMode=border) for crop in crops]
+    if rng.random() < 0.2:  # A hand, a microphone or a caption hides part of the face.
+        cover = (rng.uniform([-0.1, -0.1, 0.1, 0.1], [0.9, 0.9, 0.45, 0.45]) * side).astype(int).tolist()
+        colour = rng.integers(0, 256, 3).tolist()
+        posed = [cv2.rectangle(crop, cover, colour, cv2.FILLED) for crop in posed]
+    strip = np.hstack(posed)
     if rng.random() < 0.8:
         strip = cv2.transform(strip, colour_matrix(rng))
     if rng.random() < 0.4:  # The face was smaller in its video, and was compressed at that size.
@@ -94,8 +106,11 @@ def degrade(crops: Sequence[Array], size: int, rng: np.random.Generator) -> Arra
     if rng.random() < 0.15:
         strip = add_noise(strip, rng.uniform(1, 5), rng)
     codec = rng.random()
-    if codec < 0.42:
-        [strip] = recompress([strip], rng.uniform(17, 35), "veryfast")
+    if codec < 0.22:
+        [strip] = recompress([strip], rng.uniform(17, 33), "veryfast")
+    elif codec < 0.44:  # Most frames are predicted from another, which smears them in a way of its own.
+        earlier = np.roll(strip, rng.integers(-3, 4, 2), (0, 1))
+        _, strip = recompress([earlier, strip], rng.uniform(20, 37), "veryfast")
     elif codec < 0.55:
         strip = jpeg_copy(strip, int(rng.integers(35, 95)))
     step = int(rng.choice([-1, 1]))

@@ -13,17 +13,19 @@ from tamperscope.geometry import Array, scale_size, size_of
 from tamperscope.media.images import resize, to_uint8
 from tamperscope.signals import warp
 
+# PatchMatch is left out, so that there is a kind of fill on which to measure how the model does on an unseen one.
 FILL_SHARES = {
-    "telea": 0.13,
-    "navier-stokes": 0.05,
+    "telea": 0.11,
+    "navier-stokes": 0.04,
     "smooth": 0.02,
-    "flow": 0.10,
-    "clone": 0.07,
+    "flow": 0.12,
+    "clone": 0.08,
     "shift-map": 0.012,
     "frequency": 0.008,
-    "recalled": 0.27,
-    "hallucinated": 0.22,
-    "regenerated": 0.12,
+    "learned": 0.08,
+    "recalled": 0.26,
+    "hallucinated": 0.17,
+    "regenerated": 0.10,
 }
 
 

@@ -26,9 +26,11 @@ from tamperscope.signals import with_residuals
 
 NEIGHBOURS = (-2, 2)
 SIDE = 256
-UNSURE, FILLED = 128, 255
+REGENERATED, UNSURE, FILLED = 64, 128, 255
+"""Labels, besides 0. A diffusion model regenerates even the pixels outside its hole."""
 _FRAMES = 8
 _KEPT = (2, 5)
+_AS_PUBLISHED = 0.5
 _VISIBLE_LEVELS = 1.5
 _DISTINCT_FILLS = ("telea", "navier-stokes", "flow")
 
@@ -42,6 +44,8 @@ class RemovalPool:
         self._pristine = [Scene(clip, cache) for clip in clips if not clip.forged]
         self._diffusion = [Scene(clip, cache) for clip in clips if clip.forged and clip.family == "diffusion"]
         self._real = [Scene(clip, cache) for clip in clips if clip.forged and clip.family != "diffusion"]
+        forged_sources = {clip.source for clip in clips if clip.forged}
+        self._originals = [scene for scene in self._pristine if scene.clip.source in forged_sources]
         if not self._pristine:
             raise DatasetError("training the localiser needs pristine clips")
         self._fills = {kind: share for kind, share in FILL_SHARES.items() if kind not in without}
@@ -64,10 +68,14 @@ class RemovalPool:
         return signals, np.array(crop[..., 5])
 
     def _make(self, rng: Rng, hard: bool) -> Array:
-        # Scans shrink large frames after they were compressed, so some clips are made larger and shrunk last.
-        side = int(rng.choice([SIDE, 304, 352], p=[0.55, 0.25, 0.2]))
-        frames, labels = self._hard_clip(side, rng) if hard else self._clip(side, rng)
-        frames = [resize(frame, (SIDE, SIDE)) for frame in _deliver(frames, rng)]
+        if not hard and rng.random() < _AS_PUBLISHED:
+            frames, labels = self._published_clip(rng)
+            frames = _deliver(frames, rng) if rng.random() < 0.45 else frames
+        else:
+            # Scans shrink large frames after they were compressed, so some clips are made larger and shrunk last.
+            side = int(rng.choice([SIDE, 304, 352], p=[0.55, 0.25, 0.2]))
+            frames, labels = self._hard_clip(side, rng) if hard else self._edited_clip(side, rng)
+            frames = [resize(frame, (SIDE, SIDE)) for frame in _deliver(frames, rng)]
         samples = []
         for index in _KEPT:
             signals = with_residuals(frames[index], _neighbours(frames, index, rng))
@@ -75,35 +83,35 @@ class RemovalPool:
             samples.append(np.dstack([signals, label]))
         return np.stack(samples)
 
-    def _clip(self, side: int, rng: Rng) -> tuple[Frames, Frames]:
-        def any_of(scenes: Sequence[Scene]) -> tuple[Frames, Frames]:
-            return scenes[int(rng.integers(len(scenes)))].cut(_FRAMES, side, rng)
+    def _published_clip(self, rng: Rng) -> tuple[Frames, Frames]:
+        """Real removals, and pristine clips treated alike. Their own originals keep a scene from giving them away."""
+        kinds = [self._real, self._diffusion, self._originals, self._pristine]
+        scenes = kinds[rng.choice(len(kinds), p=[0.32, 0.32, 0.14, 0.22])] or self._pristine
+        frames, masks = _cut_any(scenes, SIDE, rng)
+        return frames, [np.maximum(mask, REGENERATED) for mask in masks] if scenes is self._diffusion else masks
 
+    def _edited_clip(self, side: int, rng: Rng) -> tuple[Frames, Frames]:
         kind = rng.random()
-        if kind < 0.11 and self._real:
-            return any_of(self._real)
-        if 0.11 <= kind < 0.18 and self._diffusion:
-            return any_of(self._diffusion)
-        frames, clean = any_of(self._pristine)
-        if 0.18 <= kind < 0.2:
+        frames, clean = _cut_any(self._pristine, side, rng)
+        if kind < 0.025:
             return drawing(_FRAMES, side, rng), clean
-        untouched = kind < 0.42
-        if rng.random() < (0.5 if untouched else 0.12):
-            frames = add_distractor(frames, lambda: any_of(self._pristine)[0], rng)
+        untouched = kind < 0.18
+        if untouched or rng.random() < 0.12:
+            frames = add_distractor(frames, lambda: _cut_any(self._pristine, side, rng)[0], rng)
         if rng.random() < 0.2:
             sigma = rng.uniform(0.5, 3)
             frames = [add_noise(frame, sigma, rng) for frame in frames]
         if untouched:
             return frames, clean
-        if kind >= 0.45 or not self._real:
+        if kind >= 0.26 or not self._real:
             return self._filled(frames, self._fills, rng)
-        fills, masks = any_of(self._real)  # A real inpainter's fill, moved to a new scene.
+        fills, masks = _cut_any(self._real, side, rng)  # A real inpainter's fill, moved to a new scene.
         forged = [heal(*parts) for parts in zip(frames, fills, masks, strict=True)]
         return forged, _labels(frames, forged, masks)
 
     def _hard_clip(self, side: int, rng: Rng) -> tuple[Frames, Frames]:
         scenes = self._for_hard_clips if self._for_hard_clips and rng.random() < 0.35 else self._pristine
-        frames, clean = scenes[rng.integers(len(scenes))].cut(_FRAMES, side, rng)
+        frames, clean = _cut_any(scenes, side, rng)
         if rng.random() < 0.55:
             frames = soften(frames, rng)
         if rng.random() < 0.58:
@@ -127,6 +135,10 @@ class RemovalPool:
         speed = 0 if rng.random() < 0.2 else rng.uniform(0.005, 0.05)
         shape = MovingShape(int(rng.integers(2**31)), rng.uniform(0.18, 0.8), speed)
         return [shape.mask((side, side), index) for index in range(_FRAMES)]
+
+
+def _cut_any(scenes: Sequence[Scene], side: int, rng: Rng) -> tuple[Frames, Frames]:
+    return scenes[int(rng.integers(len(scenes)))].cut(_FRAMES, side, rng)
 
 
 def _outline_of(masks: Array, side: int, rng: Rng) -> Frames:

@@ -48,7 +48,7 @@ class Scene:
         window = min(round(side * zoom), height, width)
         centre = rng.uniform(0, 1, 2) * [width, height]
         masks = self.masks() if self.clip.forged else None
-        if masks is not None and len(inside := np.argwhere(masks[times[count // 2], ::8, ::8])) and rng.random() < 0.85:
+        if masks is not None and len(inside := np.argwhere(masks[times[count // 2], ::8, ::8])) and rng.random() < 0.8:
             centre = 8 * inside[rng.integers(len(inside))][::-1] + rng.uniform(-0.3, 0.3, 2) * window
         corner = np.clip(centre - window / 2, 0, [width - window, height - window]).astype(int)
         # Half of the footage at hand is from a tripod; a drifting window gives it a moving camera.

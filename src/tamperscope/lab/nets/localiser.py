@@ -57,7 +57,7 @@ class NoiseBranch(nn.Module):
 
 
 class Localiser(nn.Module):
-    def __init__(self, backbone: str, pretrained: bool, width: int = 48) -> None:
+    def __init__(self, backbone: str, pretrained: bool, regenerated_weight: float | None, width: int = 48) -> None:
         super().__init__()
         source: Any = timm.create_model(backbone, pretrained=pretrained)
         self.normalise = ImageNetInput()
@@ -79,11 +79,22 @@ class Localiser(nn.Module):
         self.narrow = nn.Conv2d(width, 16, 1)
         self.edges = _block(NoiseBranch.channels, 16, 1)
         self.head = nn.Sequential(_block(16, 16, 3), nn.Conv2d(16, 1, 1))
+        self.regenerated_weight = regenerated_weight
+        if regenerated_weight is not None:
+            self.regenerated = nn.Sequential(_block(2 * width, 32, 1), nn.Conv2d(32, 1, 1))
         self.to(memory_format=torch.channels_last)
         self.train()
 
     def forward(self, signals: Tensor) -> Tensor:
         """From RGB with residuals (N, H, W, 5), sides a multiple of 32, to logits (N, H/4, W/4)."""
+        holes, regenerated = self.votes(signals)
+        if regenerated is None or not self.regenerated_weight:
+            return holes
+        # In a frame that a generator has redrawn, every weak sign of a hole is likelier to be one.
+        return holes + self.regenerated_weight * functional.softplus(regenerated.mean((1, 2), keepdim=True))
+
+    def votes(self, signals: Tensor) -> tuple[Tensor, Tensor | None]:
+        """Maps of logits: that a cell was filled, and, more coarsely, that a generator redrew the whole frame."""
         noise = self.noise(signals)
         features = self.frozen(self.normalise(signals[..., :3])) + self.inject(noise)
         levels, pooled_noise = [], noise
@@ -96,7 +107,10 @@ class Localiser(nn.Module):
         merged = self.refine[-1](levels[-1])
         for depth in reversed(range(len(levels) - 1)):
             merged = self.refine[depth](levels[depth] + _doubled(merged))
-        return 2 * self.head(_doubled(self.narrow(merged)) + self.edges(noise))[:, 0] - 2
+        holes = 2 * self.head(_doubled(self.narrow(merged)) + self.edges(noise))[:, 0] - 2
+        if self.regenerated_weight is None:
+            return holes, None
+        return holes, 3 * self.regenerated(torch.cat([functional.avg_pool2d(merged, 2), pooled_noise], 1))[:, 0] - 2
 
 
 def _doubled(features: Tensor) -> Tensor:

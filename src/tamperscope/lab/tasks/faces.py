@@ -30,6 +30,8 @@ class PairRecipe(Recipe):
     self_blend_share: float = Field(0.5, ge=0, le=1)
     augment: bool = True
     label_smoothing: float = Field(0.02, ge=0, lt=0.5)
+    invisible_share: float = Field(0, ge=0, lt=1)
+    """The share of fakes taken to show no trace. Allowing for them spares the model from learning them by heart."""
 
 
 P = TypeVar("P", bound=PairRecipe)
@@ -57,9 +59,12 @@ class PairTask(Task[P]):
 
     def loss(self, *batch: Tensor) -> Tensor:
         logits = self.net(batch[0].flatten(0, 1)).float().mean((1, 2)).view(-1, 2)
-        doubt = self.recipe.label_smoothing
+        doubt, invisible = self.recipe.label_smoothing, self.recipe.invisible_share
         targets = torch.tensor([doubt, 1 - doubt], device=logits.device).expand_as(logits)
-        return functional.binary_cross_entropy_with_logits(logits, targets)
+        real, fake = functional.binary_cross_entropy_with_logits(logits, targets, reduction="none").unbind(1)
+        if invisible:
+            fake = -torch.log(invisible + (1 - invisible) * torch.exp(-fake))
+        return (real + fake).mean() / 2
 
 
 class FacesRecipe(PairRecipe):

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from tamperscope.lab.datasets.clip import Clip
-from tamperscope.lab.datasets.removal_pool import FILLED, NEIGHBOURS, SIDE, UNSURE, RemovalPool
+from tamperscope.lab.datasets.removal_pool import FILLED, NEIGHBOURS, REGENERATED, SIDE, UNSURE, RemovalPool
 from tamperscope.lab.nets.localiser import STRIDE, Localiser
 from tamperscope.lab.recipe import Recipe
 from tamperscope.lab.tasks.base import Draw, Task
@@ -27,6 +27,8 @@ class InpaintingRecipe(Recipe):
     hard_after: float = Field(0.42, ge=0, le=1)
     hard_share: float = Field(0.3, ge=0, le=1)
     """Once `hard_after` of the epochs are done, this share of the samples are the pool's hard ones."""
+    regenerated_weight: float | None = Field(None, ge=0)
+    """How far the signs that a whole frame was regenerated raise its map. Left out, they are not learned."""
     skip_files: tuple[str, ...] = ()
     without_fills: tuple[str, ...] = ()
     """Kinds of fill to keep out of training, to measure how the model does on one it has not seen."""
@@ -35,10 +37,11 @@ class InpaintingRecipe(Recipe):
 
 class InpaintingTask(Task[InpaintingRecipe]):
     recipe_type = InpaintingRecipe
+    net: Localiser
 
     def __init__(self, recipe: InpaintingRecipe) -> None:
         super().__init__(recipe)
-        self.net = Localiser(recipe.backbone, recipe.pretrained)
+        self.net = Localiser(recipe.backbone, recipe.pretrained, recipe.regenerated_weight)
 
     def load_data(self, clips: Sequence[Clip], cache: Path) -> None:
         recipe = self.recipe
@@ -57,7 +60,8 @@ class InpaintingTask(Task[InpaintingRecipe]):
 
     def loss(self, *batch: Tensor) -> Tensor:
         signals, labels = batch
-        logits = self.net(signals).float()
+        holes, regenerated = self.net.votes(signals)
+        logits = holes.float()
         truth = functional.avg_pool2d((labels == FILLED).float(), STRIDE)
         counted = functional.avg_pool2d((labels != UNSURE).float(), STRIDE)
         pixels = functional.binary_cross_entropy_with_logits(logits, truth, counted)
@@ -65,6 +69,12 @@ class InpaintingTask(Task[InpaintingRecipe]):
         dice = 1 - (2 * (marked * truth).sum() + 1) / (marked.sum() + truth.sum() + 1)
         # A verdict rests on a frame's most suspicious patch, so the worst clean patch is what must be kept low.
         patches = functional.avg_pool2d(logits, 8, 4)
-        clean = functional.max_pool2d((labels > 0).float(), 8 * STRIDE, 4 * STRIDE) == 0
+        clean = functional.max_pool2d((labels >= UNSURE).float(), 8 * STRIDE, 4 * STRIDE) == 0
         worst = torch.where(clean, patches, -20).flatten(1).amax(1)
-        return 2 * pixels + 0.7 * dice + 0.08 * functional.softplus(worst).mean()
+        loss = 2 * pixels + 0.7 * dice + 0.08 * functional.softplus(worst).mean()
+        if regenerated is None:
+            return loss
+        # A crop that lies wholly in a hole shows no such label, and counts for nothing.
+        redrawn, outside = (labels == REGENERATED).flatten(1).any(1), (labels < UNSURE).flatten(1).any(1)
+        votes = regenerated.float().mean((1, 2))
+        return loss + 0.5 * functional.binary_cross_entropy_with_logits(votes, redrawn.float(), outside.float())
