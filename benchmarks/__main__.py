@@ -3,17 +3,15 @@
 import argparse
 import platform
 import subprocess
-import sys
-from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 
 from benchmarks.clips import clip, copies, ffmpeg
-from benchmarks.measure import cost, scan, tamperscope
-from tamperscope.batch.isolation import usable_cores
+from benchmarks.interfaces import interfaces
+from benchmarks.measure import Rows, cost, scan, tamperscope
+from benchmarks.research import research
+from tamperscope.cores import usable_cores
 from tamperscope.faces.find import load_finder
-
-Rows = Iterator[tuple[str, str]]
 
 
 def against_decoding(path: Path, repeats: int, *options: str) -> str:
@@ -45,8 +43,6 @@ def peers(repeats: int) -> Rows:
 def start_up(repeats: int) -> Rows:
     yield "`--help`", f"{cost(tamperscope('--help'), 5).seconds:.2f} s"
     yield "A 2 s clip at 720p", f"{scan(clip(720, 2), max(3, repeats)).seconds:.1f} s"
-    api = [sys.executable, "-c", f"import tamperscope; tamperscope.scan({str(clip(720, 2))!r})"]
-    yield "The same from Python, without files", f"{cost(api, max(3, repeats)).seconds:.1f} s"
 
 
 def variety(repeats: int) -> Rows:
@@ -61,12 +57,20 @@ def variety(repeats: int) -> Rows:
 
 
 def archive(repeats: int) -> Rows:
-    for count in (100, 1000):
-        seconds, megabytes = scan(copies(count), 1)
+    for count in (20, 200):
+        seconds, megabytes = scan(copies(count), repeats)
         yield f"{count:,} clips of 1 s at 240p", f"{seconds / count:.3f} s a clip, {megabytes:.0f} MB"
 
 
-CASES = {"default": default, "peers": peers, "start-up": start_up, "variety": variety, "archive": archive}
+CASES = {
+    "default": default,
+    "peers": peers,
+    "start-up": start_up,
+    "variety": variety,
+    "archive": archive,
+    "interfaces": interfaces,
+    "research": research,
+}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("cases", nargs="*", default=list(CASES), metavar="CASE", help=", ".join(CASES))

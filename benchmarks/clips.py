@@ -2,8 +2,9 @@
 
 import shutil
 import subprocess
-from importlib.metadata import distribution
 from pathlib import Path
+
+from tamperscope.forge.demo import photograph
 
 FOLDER = Path("runs/benchmark")
 _LOOP_S = 6
@@ -27,19 +28,13 @@ def clip(height: int, seconds: int, codec: str = "h264", look: str = "plain") ->
         if seconds > _LOOP_S:
             steps = ["-stream_loop", seconds // _LOOP_S - 1, "-i", clip(height, _LOOP_S, codec, look), "-c", "copy"]
         else:
-            photo = distribution("scikit-image").locate_file("skimage/data/astronaut.png")
-            rate = round(8e6 * (height / 1080) ** 1.6)
+            source = ["-framerate", 30, "-i", photograph(), "-t", seconds]
             steps = [
-                "-framerate",
-                30,
-                "-i",
-                photo,
-                "-t",
-                seconds,
+                *source,
                 "-vf",
                 _filters(height, look),
                 "-b:v",
-                rate,
+                round(8e6 * (height / 1080) ** 1.6),
                 *_CODECS[codec],
             ]
         subprocess.run(ffmpeg(*steps, "-y", scratch), check=True, capture_output=True)

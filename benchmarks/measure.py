@@ -6,11 +6,15 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import psutil
+
+Rows = Iterator[tuple[str, str]]
+"""What was timed, and the result."""
 
 
 class Cost(NamedTuple):

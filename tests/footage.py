@@ -1,11 +1,11 @@
 """Generate the videos that the tests scan, from photographs that scikit-image ships."""
 
 import json
+import re
 import subprocess
 import sys
 from fractions import Fraction
 from functools import cache
-from importlib.metadata import distribution
 from pathlib import Path
 
 import av
@@ -14,10 +14,13 @@ import numpy as np
 import pytest
 
 from tamperscope.forge.blend import SelfBlend
+from tamperscope.forge.demo import photograph
 from tamperscope.forge.spatial import telea
 from tamperscope.media.decode import read_clip
 
-SHARED = Path(__file__).parents[2] / "shared"
+PROJECT = Path(__file__).parents[1]
+PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+SHARED = PROJECT.parent / "shared"
 needs_shared = pytest.mark.skipif(not (SHARED / "data").is_dir(), reason="needs the data in ../shared")
 HOLE = (120, 70, 100, 100)
 TAMPERSCOPE = [sys.executable, "-m", "tamperscope"]
@@ -25,7 +28,7 @@ TAMPERSCOPE = [sys.executable, "-m", "tamperscope"]
 
 @cache
 def photo(name):
-    return read_clip(Path(distribution("scikit-image").locate_file(f"skimage/data/{name}")))[0]
+    return read_clip(photograph(name))[0]
 
 
 def pan(image, count, size=(320, 240), corner=(60, 10), zoom=1.0, speed=0.7):
@@ -105,6 +108,10 @@ def run(*arguments, status=0, **options):
     result = subprocess.run([*TAMPERSCOPE, *map(str, arguments)], capture_output=True, text=True, **options)
     assert result.returncode == status and "Traceback" not in result.stderr, result.stdout + result.stderr
     return result
+
+
+def examples(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (PROJECT / "docs" / page).read_text(), re.DOTALL)
 
 
 def json_lines(result):

@@ -91,3 +91,11 @@ def test_real_face_swaps_are_caught(finder):
     found = [scanner.scan(SHARED / "data/face-clips" / f"ffpp-000{n}.mp4").faces for n in (6, 8, 9)]
     assert {result.finder for result in found} == {finder}
     assert sum(result.verdict == "manipulated" for result in found) >= 2
+
+
+def test_boxes_keep_up_with_a_fast_face_in_every_frame(tmp_path):
+    lefts = [20] * 8 + [20 + 30 * step for step in range(1, 13)]
+    frames = [stage((640, 240), (head(200), (left, 20))) for left in lefts]
+    report = Scanner(Settings(only="faces", every_frame=True)).scan(encode(tmp_path / "a.mp4", frames))
+    [track] = report.faces.tracks
+    assert np.ptp([sample.box[0] - left for sample, left in zip(track.samples, lefts, strict=True)]) < 20

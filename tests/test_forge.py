@@ -5,10 +5,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from footage import encode, portrait, run, scenery
+from footage import encode, head, portrait, run, scenery
 
+from tamperscope.forge.blend import FACE_FAKES
+from tamperscope.forge.learned import redraw
+from tamperscope.forge.patch_match import patch_match
 from tamperscope.forge.regions import MovingShape
 from tamperscope.forge.removal import INPAINTERS, remove
+from tamperscope.forge.spatial import telea
 from tamperscope.media.decode import read_clip
 
 
@@ -34,8 +38,21 @@ def test_flow_recovers_a_background_that_other_frames_show():
     assert errors["flow"] < 0.4 * errors["telea"]
 
 
+def test_patch_match_continues_a_pattern():
+    stripes = np.dstack([np.tile(np.uint8([40] * 8 + [210] * 8), (96, 8))] * 3)
+    for box in [(50, 38, 24, 18), (40, 30, 40, 30), (33, 21, 30, 40)]:
+        hole = cv2.rectangle(np.zeros((96, 128), np.uint8), box, 255, cv2.FILLED)
+        ours, plain = (cv2.norm(fill(stripes, hole), stripes, cv2.NORM_L1) for fill in (patch_match, telea))
+        assert ours < 0.6 * plain
+
+
+@pytest.mark.parametrize("side", [61, 120])
+def test_the_autoencoder_redraws_a_face_closely_but_not_exactly(side):
+    assert 20 < cv2.PSNR(redraw(head(side)), head(side)) < 36
+
+
 @pytest.mark.parametrize(
-    "options", [["--method", "telea", "--box", "10,120,80,80"], ["--method", "mouth"], ["--method", "face"]]
+    "options", [["--method", "telea", "--box", "10,120,80,80"], *(["--method", name] for name in FACE_FAKES)]
 )
 def test_the_command_writes_exact_masks(tmp_path, options):
     source = encode(tmp_path / "in.mp4", portrait(10))

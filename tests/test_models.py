@@ -11,12 +11,13 @@ from pathlib import Path
 
 import onnxruntime
 import pytest
-from footage import SHARED, json_lines, needs_shared, run
+from footage import SHARED, encode, json_lines, needs_shared, portrait, removed, run
 
 import tamperscope
-from tamperscope import Report, TamperscopeError
+from tamperscope import Report, Scanner, Settings, TamperscopeError
 from tamperscope.models import yunet
 from tamperscope.models.store import BUNDLED, read_card
+from tamperscope.verify import verify
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
@@ -49,6 +50,22 @@ def test_a_model_without_thresholds_never_accuses(forged_clip):
 @pytest.mark.skipif("CUDAExecutionProvider" in onnxruntime.get_available_providers(), reason="CUDA is installed")
 def test_a_missing_device_says_what_to_install(clean_clip):
     assert "onnxruntime-gpu" in run("scan", clean_clip, "--device", "cuda", status=1).stderr
+
+
+@pytest.mark.parametrize("every_frame", [False, True])
+def test_the_batches_that_a_gpu_gets_give_the_same_findings(tmp_path, every_frame, monkeypatch):
+    frames = portrait(38)
+    clip = encode(tmp_path / "a.mp4", frames[:20] + removed(frames[20:], (210, 120, 100, 100)))
+    scanner, sizes = Scanner(Settings(every_frame=every_frame)), {"faces": [], "inpainting": []}
+    for name, model in scanner.models.items():
+        model.batch_size = 3
+        run_batch = model._session.run
+        monkeypatch.setattr(
+            model._session, "run", lambda _, fed, n=name, r=run_batch: sizes[n].append(len(fed["input"])) or r(_, fed)
+        )
+    report = scanner.scan(clip)
+    assert report.inpainting.segments and report.faces.tracks and [max(seen) for seen in sizes.values()] == [3, 3]
+    assert verify(report, clip) == []  # Which scans again, one input at a time.
 
 
 def test_every_shipped_model_has_a_full_card():

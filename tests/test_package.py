@@ -1,6 +1,5 @@
-"""What is shipped: the wheel, and the docs' account of it."""
+"""What is shipped: the wheel, and what its parts depend on."""
 
-import json
 import os
 import re
 import subprocess
@@ -8,14 +7,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-import typer.main
-from footage import json_lines, run
-
-from tamperscope import Report
-from tamperscope.cli import app
-
-PROJECT = Path(__file__).parents[1]
-PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+from footage import PROJECT, json_lines, run
 
 
 def test_the_wheel_holds_all_that_a_scan_needs(tmp_path, forged_clip):
@@ -30,28 +22,34 @@ def test_the_wheel_holds_all_that_a_scan_needs(tmp_path, forged_clip):
     assert json_lines(run("scan", forged_clip, "--json", env=environment))[0]["verdict"] == "manipulated"
 
 
-def test_the_published_schema_is_current():
-    assert json.loads((PROJECT / "docs/report.schema.json").read_text()) == Report.model_json_schema()
+def test_scanning_needs_no_research_library_and_research_says_what_to_install(tmp_path, clean_clip):
+    absent = ["torch", "lightning", "timm", "onnx", "sklearn", "matplotlib", "dask", "distributed"]
+    (tmp_path / "sitecustomize.py").write_text(f"import sys\nsys.modules.update(dict.fromkeys({absent}))")
+    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    run("scan", clean_clip, env=environment)
+    run("forge", clean_clip, "fake.mp4", "--method", "learned", env=environment)
+    assert 'pip install ".[train]"' in run("train", "faces", "--data", ".", status=1, env=environment).stderr
 
 
-def test_the_docs_use_only_real_commands_and_options_and_cover_them_all():
-    commands = typer.main.get_command(app).commands
-    options = {
-        name: {option for param in command.params for option in param.opts} for name, command in commands.items()
-    }
-    text = "\n".join(page.read_text() for page in PAGES)
-    for name, rest in re.findall(r"^tamperscope (?!tells)(\w+)([^#\n]*)", text.replace("\\\n", " "), re.MULTILINE):
-        assert set(re.findall(r" (--?[a-z][\w-]*)", rest)) <= options[name], f"tamperscope {name}{rest}"
-    assert [option for known in options.values() for option in known if option[:2] == "--" and option not in text] == []
+def test_imports_run_one_way():
+    """Each layer imports only from itself and those before it. The report's schema is what detectors fill in."""
+    layers = [
+        "__init__ errors files geometry limits cores registry settings models report.schema",
+        "media signals evidence exhibits faces.find",
+        "detector faces inpainting",
+        "report forge",
+        "scanner verify",
+        "batch",
+        "web lab",
+        "cli __main__",
+    ]
+    depths = {name: depth for depth, names in enumerate(layers) for name in names.split()}
 
+    def depth_of(module):
+        return depths[module] if module in depths else depths[module.split(".")[0]]
 
-def test_the_docs_links_lead_somewhere():
-    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text())]
-    assert links and [link for page, link in links if not (page.parent / link).exists()] == []
-
-
-def test_the_python_examples_run(forged_clip, capsys):
-    Path("clip.mp4").write_bytes(forged_clip.read_bytes())
-    for example in re.findall(r"```python\n(.*?)```", (PROJECT / "docs/api.md").read_text(), re.DOTALL):
-        exec(example, {})
-    assert "manipulated" in capsys.readouterr().out
+    package = PROJECT / "src/tamperscope"
+    for path in set(package.rglob("*.py")) - {package / "__init__.py"}:
+        own = ".".join(path.relative_to(package).with_suffix("").parts)
+        for module in re.findall(r"^ *from tamperscope\.([\w.]+) import", path.read_text(), re.MULTILINE):
+            assert depth_of(module) <= depth_of(own), f"{own} imports {module}"

@@ -9,11 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tamperscope import Report
+from tamperscope.detector import Setup
 from tamperscope.evidence import Judge, Series, discount_for_search, rolling_mean
 from tamperscope.faces.crop import crop_face
 from tamperscope.faces.track import Tracker
 from tamperscope.geometry import Box
 from tamperscope.inpainting import detector, segments
+from tamperscope.inpainting.localise import Look
 from tamperscope.media.frame import Frame
 from tamperscope.media.sampling import Ticker, Windows
 from tamperscope.models.card import Calibration
@@ -32,15 +34,13 @@ def frames_at(times):
 
 @given(steps)
 def test_no_half_second_goes_unexamined(inpainting, gaps):
-    times, looked = np.cumsum(gaps), []
+    times = np.cumsum(gaps)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(
-            detector, "localise", lambda _, window: (looked.append(window.frame.index), np.full((24, 32), -9.0))
-        )
-        subject = detector.InpaintingDetector(inpainting.models["inpainting"])
+        patch.setattr(detector, "localise", lambda _, windows: [Look(w.frame, None, None, -9) for w in windows])
+        subject = detector.InpaintingDetector(Setup(inpainting.settings, inpainting.models["inpainting"]))
         for frame in frames_at(times):
             subject.feed(frame)
-        subject.finish(0.04)
+        looked = [sample.frame for sample in subject.finish(0.04).samples]
     assert looked[0] == 0 and looked[-1] == len(times) - 1 and looked == sorted(set(looked))
     assert all(b == a + 1 or times[b] - times[a] <= 0.503 for a, b in pairwise(looked))
 

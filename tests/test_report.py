@@ -36,7 +36,7 @@ def test_clicking_a_finding_seeks_and_keys_step(page, scanner, forged_clip):
         frame / 25, abs=0.01
     )
     assert page.evaluate(PAINTED)
-    page.uncheck("#show-inpainting")
+    page.uncheck("#show-regions")
     assert not page.evaluate(PAINTED)
     page.keyboard.press("ArrowRight")
     expect(page.locator("#position")).to_contain_text(f"frame {frame + 1}")
@@ -65,7 +65,7 @@ def test_an_hour_with_a_crowd_adds_little_to_the_page(faces, clean_clip):
     report.faces.tracks = [track.model_copy(update={"id": n, "end_s": 3600, "samples": samples}) for n in range(20)]
     report.coverage.end_s = 3600
     # The preview has its own cap, of 16 MB once it is text.
-    assert len(b"".join(render_html(report, Preview(b"", [(n, 25 * n) for n in range(3600)]), None, None))) < 5e6
+    assert len(b"".join(render_html(report, Preview(b"", [(n, 25 * n) for n in range(3600)]), {}))) < 5e6
 
 
 def test_the_overlay_draws_findings_only_where_they_are(forged_clip):

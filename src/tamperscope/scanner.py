@@ -2,10 +2,11 @@
 
 import os
 import platform
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any, Protocol
 
 import av
@@ -14,13 +15,12 @@ import numpy as np
 from pydantic import ValidationError
 
 from tamperscope import __version__
+from tamperscope.detector import Detector, MaskSink, Setup
 from tamperscope.errors import TamperscopeError, UnreadableInput, describe_invalid, naming
 from tamperscope.evidence import gravest
-from tamperscope.faces.detector import FaceDetector
 from tamperscope.faces.find import load_finder
 from tamperscope.files import printable
 from tamperscope.geometry import Array
-from tamperscope.inpainting.detector import InpaintingDetector, MaskSink
 from tamperscope.media.container import check_readable
 from tamperscope.media.decode import Footage, open_footage
 from tamperscope.media.frame import Frame
@@ -30,11 +30,12 @@ from tamperscope.media.prefetch import prefetched
 from tamperscope.media.survey import Survey
 from tamperscope.models.runtime import RUNTIME_VERSION, Model
 from tamperscope.models.store import choose_models
+from tamperscope.registry import DETECTORS
 from tamperscope.report.folder import ReportFolder
 from tamperscope.report.html import render_html
 from tamperscope.report.overlay import write_overlay
-from tamperscope.report.preview import PreviewRecorder
-from tamperscope.report.schema import FaceFindings, InpaintingFindings, ModelUsed, Report, Source, Verdict
+from tamperscope.report.preview import Preview, PreviewRecorder
+from tamperscope.report.schema import FaceFindings, ModelUsed, RegionFindings, Report, Source, Verdict
 from tamperscope.settings import Settings
 
 OnProgress = Callable[[float], None]
@@ -50,8 +51,8 @@ class _Consumer(Protocol):
 @dataclass
 class Examination:
     report: Report
-    faces: FaceDetector | None
-    inpainting: InpaintingDetector | None
+    detectors: dict[str, Detector]
+    preview: Preview | None
 
 
 class Scanner:
@@ -91,35 +92,35 @@ class Scanner:
         path: Path,
         on_progress: OnProgress = lambda share: None,
         on_mask: MaskSink | None = None,
-        preview: PreviewRecorder | None = None,
+        with_preview: bool = False,
         digest: str | None = None,
     ) -> Examination:
-        settings, models = self.settings, self.models
-        faces = FaceDetector(models["faces"], self._finder, settings.every_frame) if self._finder else None
-        inpainting = None
-        if "inpainting" in models:
-            inpainting = InpaintingDetector(models["inpainting"], settings.every_frame, on_mask)
-        detectors = [detector for detector in (faces, inpainting) if detector]
+        settings = self.settings
+        detectors: dict[str, Detector] = {
+            name: resolve_name(known.location)(Setup(settings, self.models.get(name), self._finder, on_mask))
+            for name, known in DETECTORS.items()
+            if settings.only in (None, name)
+        }
         with open_footage(path, settings.start, settings.end) as footage:
             span_s = self._span_of(footage)
             survey = Survey(footage)
-            if preview:
-                preview.begin(span_s)
-            onlookers: list[_Consumer] = [survey, preview] if preview else [survey]
-            self._play(footage, onlookers, detectors, lambda time_s: on_progress(min(time_s / (span_s or 1e9), 1)))
+            recorder = PreviewRecorder(span_s) if with_preview else None
+            onlookers: list[_Consumer] = [survey, recorder] if recorder else [survey]
+            self._play(
+                footage, onlookers, [*detectors.values()], lambda at_s: on_progress(min(at_s / (span_s or 1e9), 1))
+            )
             if not survey.decoded:
                 raise UnreadableInput(f"no frame lies in the chosen part, which starts at {settings.start:g} s")
-            face_findings = faces.finish(survey.frame_s) if faces else None
-            inpainting_findings = inpainting.finish(survey.frame_s) if inpainting else None
-            findings = [found for found in (face_findings, inpainting_findings) if found]
+            findings: dict[str, Any] = {name: detector.finish(survey.frame_s) for name, detector in detectors.items()}
             if survey.crushed or survey.damaged > survey.decoded / 2:
-                _withhold(findings, accusations_too=survey.crushed)
+                _withhold(findings.values(), accusations_too=survey.crushed)
             report = Report(
-                verdict=gravest((found.verdict for found in findings), Verdict.NO_EVIDENCE),
+                verdict=gravest((found.verdict for found in findings.values()), Verdict.NO_EVIDENCE),
                 source=_source(path, digest or content_hash(path), footage, survey),
-                faces=face_findings,
-                inpainting=inpainting_findings,
-                notes=survey.notes() + [note for detector in detectors for note in detector.notes],
+                faces=findings.pop("faces", None),
+                inpainting=findings.pop("inpainting", None),
+                others=findings,
+                notes=survey.notes() + [note for detector in detectors.values() for note in detector.notes],
                 coverage=survey.coverage(),
                 file=survey.facts(path),
                 settings=settings,
@@ -127,7 +128,7 @@ class Scanner:
                 versions=_versions(),
                 created=datetime.now(UTC).replace(microsecond=0),
             )
-        return Examination(report, faces, inpainting)
+        return Examination(report, detectors, recorder.finish() if recorder else None)
 
     def _span_of(self, footage: Footage) -> float | None:
         ends = [end for end in (footage.claimed_duration_s, self.settings.end) if end]
@@ -147,13 +148,13 @@ class Scanner:
             folder.staged(f"masks/{index:05}.png").write_bytes(png_bytes(mask))
 
         share = 0.5 if self.settings.overlay else 1.0
-        preview = PreviewRecorder()
         on_mask = save_mask if self.settings.masks else None
-        found = self.examine(path, lambda done: on_progress(share * done), on_mask, preview, digest)
+        found = self.examine(path, lambda done: on_progress(share * done), on_mask, with_preview=True, digest=digest)
         if self.settings.overlay:
             write_overlay(path, found.report, folder.staged("overlay.mp4"), lambda done: on_progress((1 + done) / 2))
-        exhibits = [detector.exhibits if detector else None for detector in (found.faces, found.inpainting)]
-        return folder.publish(found.report, render_html(found.report, preview.finish(), *exhibits))
+        assert found.preview
+        exhibits = {name: detector.exhibits for name, detector in found.detectors.items()}
+        return folder.publish(found.report, render_html(found.report, found.preview, exhibits))
 
     def _would_repeat(self, earlier: Report) -> bool:
         same_finder = (earlier.faces and earlier.faces.finder) == (self._finder and self._finder.name)
@@ -174,7 +175,7 @@ def scan(path: str | os.PathLike[str], output: str | os.PathLike[str] | None = N
         return Scanner(settings).scan(path, output)
 
 
-def _withhold(findings: Sequence[FaceFindings | InpaintingFindings], accusations_too: bool) -> None:
+def _withhold(findings: Iterable[FaceFindings | RegionFindings], accusations_too: bool) -> None:
     """Material outside what was tested supports no reassurance, and perhaps no accusation either."""
     withheld = {Verdict.NO_EVIDENCE, Verdict.MANIPULATED} if accusations_too else {Verdict.NO_EVIDENCE}
     for found in findings:

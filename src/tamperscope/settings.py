@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-DetectorName = Literal["faces", "inpainting"]
+from tamperscope.registry import DetectorName
 
 
 class Settings(BaseModel):
@@ -25,6 +25,6 @@ class Settings(BaseModel):
     def _check(self) -> Self:
         if self.end is not None and self.end <= self.start:
             raise ValueError(f"end ({self.end:g} s) must come after start ({self.start:g} s)")
-        if self.masks and self.only == "faces":
-            raise ValueError("masks come from the inpainting detector, which only=faces leaves out")
+        if self.masks and self.only not in (None, "inpainting"):
+            raise ValueError(f"masks come from the inpainting detector, which only={self.only} leaves out")
         return self

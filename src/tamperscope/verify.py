@@ -12,7 +12,7 @@ from tamperscope.scanner import OnProgress, Scanner
 
 # Processors round differently, so another machine gives nearly, but not exactly, the same numbers.
 _TOLERANCES = {"score": 0.01, "box": 2, "outlines": 8}
-_COMPARED = {"verdict", "source", "faces", "inpainting", "notes", "coverage", "file", "models"}
+_COMPARED = {"verdict", "source", "faces", "inpainting", "others", "notes", "coverage", "file", "models"}
 
 
 def verify(report: Report, video: Path, on_progress: OnProgress = lambda share: None) -> list[str]:

@@ -2,13 +2,15 @@
 
 import json
 import pickle
+import shlex
+import shutil
 import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from footage import TAMPERSCOPE, encode, portrait, run, scenery
+from footage import PROJECT, TAMPERSCOPE, encode, examples, portrait, run, scenery
 
 import tamperscope
 from tamperscope.errors import DatasetError, ModelError
@@ -21,7 +23,7 @@ from tamperscope.lab.datasets.removal_pool import NEIGHBOURS
 from tamperscope.lab.datasets.scenes import Scene
 from tamperscope.lab.evaluate import evaluate
 from tamperscope.lab.export import export
-from tamperscope.lab.onnx_file import load_onnx_weights
+from tamperscope.lab.onnx_file import read_weights
 from tamperscope.lab.recipes import BUNDLED as RECIPES
 from tamperscope.lab.recipes import load_recipe
 from tamperscope.lab.run import Run
@@ -29,7 +31,7 @@ from tamperscope.lab.tasks import TASKS
 from tamperscope.lab.tasks.vidnet import prepared
 from tamperscope.lab.train import train
 from tamperscope.media.decode import read_clip
-from tamperscope.models.runtime import Model
+from tamperscope.models.runtime import Model, open_session
 from tamperscope.models.store import BUNDLED
 from tamperscope.signals import with_residuals
 
@@ -66,7 +68,7 @@ def test_a_shipped_model_gives_in_onnx_what_it_gives_in_pytorch(name, model_inpu
     tamperscope.scan(encode(tmp_path / "a.mp4", portrait(2, size=(350, 230))), only=model.card.detector, models=[name])
     recipe = load_recipe(name, {"pretrained": False})
     net = TASKS[recipe.task](recipe).net.eval()
-    load_onnx_weights(net, BUNDLED / name / "model.onnx")
+    net.load_state_dict(read_weights(BUNDLED / name / "model.onnx"), strict=False)
     expected = net(torch.from_numpy(model_inputs[0][None])).detach().numpy()
     assert model([model_inputs[0]]) == pytest.approx(expected, abs=2e-3)
     assert model.card.recipe.items() <= load_recipe(name).model_dump(mode="json").items()
@@ -93,7 +95,7 @@ def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(crop_data, meson
         next(line for line in first.stderr if line.startswith("epoch 1/"))
         first.kill()
     assert not Run(Path("run")).finished
-    assert "epoch 1/" not in run(*command).stderr
+    assert "epoch 1/" not in run("train", "run", "--data", crop_data).stderr
     torch.testing.assert_close(Run(Path("run")).weights(), mesonet_run.weights())
     with pytest.raises(DatasetError, match="another recipe"):
         train(load_recipe("mesonet", SMALL_MESONET | {"seed": 1}), read_dataset(crop_data), Path("run"), CACHE)
@@ -139,7 +141,7 @@ def test_a_shipped_model_can_be_fine_tuned(name, crop_data, removal_data):
         recipe, read_dataset(crop_data if name == "faces" else removal_data), Path("run"), CACHE, start_from=name
     )
     net = tuned.task().net
-    load_onnx_weights(net, BUNDLED / name / "model.onnx")
+    net.load_state_dict(read_weights(BUNDLED / name / "model.onnx"), strict=False)
     moved = [
         (tuned.weights()[key] - value).abs().max().item() for key, value in net.named_parameters() if value.ndim == 4
     ][-5:]
@@ -186,6 +188,40 @@ def test_evaluate_scores_masks_under_perturbation(removal_data):
     assert floor["as is"]["all"]["iou"]["value"] == pytest.approx(60 * 60 / (160 * 128), abs=1e-3)
     assert ours["as is"]["all"]["iou"]["value"] > 0.5 and ours["noise20"] != ours["as is"]
     assert Path("ours/robustness.png").exists()
+
+
+def test_a_run_of_format_version_1_opens_and_can_be_fine_tuned(removal_data):
+    Path("old").mkdir()
+    shutil.copy(PROJECT / "tests/fixtures/run.json", "old")
+    old = Run(Path("old"))
+    net = TASKS["inpainting"](old.recipe.model_copy(update={"pretrained": False})).net
+    old.finish(net)
+    assert sum(value.numel() for value in old.task().net.parameters()) == 1_267_377
+    tuned = train(load_recipe("inpainting", ONE_STEP), read_dataset(removal_data), Path("new"), CACHE, start_from="old")
+    assert old.sources < tuned.sources
+    with pytest.raises(ModelError, match="another network"):
+        train(load_recipe("faces", ONE_STEP), read_dataset(removal_data), Path("wrong"), CACHE, start_from="old")
+
+
+def test_the_redrawer_trains_and_exports(crop_data, removal_data):
+    clips = read_dataset(crop_data) + read_dataset(removal_data)
+    trained = train(load_recipe("redraw", ONE_STEP), clips, Path("run"), CACHE)
+    assert export(trained.folder, Path("redrawer"), None, CACHE) is None
+    draft = np.dstack([scenery(1)[0], np.zeros((240, 320), np.uint8)])[None]
+    [redrawn] = open_session(Path("redrawer/model.onnx").read_bytes()).run(None, {"input": draft})
+    assert redrawn == pytest.approx(trained.task().net(torch.from_numpy(draft)).detach().numpy(), abs=0.2)
+
+
+def test_the_fine_tuning_example_runs(crop_data, clean_clip):
+    shutil.copytree(crop_data, "mine")
+    shutil.copy(clean_clip, "clip.mp4")
+    first, *rest = (shlex.split(line)[1:] for line in examples("training.md", "sh")[0].splitlines())
+    run(*first, *(f"--set={key}={value}" for key, value in ONE_STEP.items()))
+    for command in rest:
+        run(*command)
+    used = tamperscope.Report.load("tamperscope-reports/clip").models["faces"]
+    assert used.name == "mine" and used.calibration and "auc" in used.measured
+    assert used.scope == ""  # What the shipped model was tested on says nothing about this one.
 
 
 def test_recipes_are_checked():

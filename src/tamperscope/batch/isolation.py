@@ -78,8 +78,3 @@ def _relay(pipe: IO[bytes], messages: queue.SimpleQueue[_Message]) -> None:
         while True:
             messages.put(pickle.load(pipe))
     messages.put(None)
-
-
-def usable_cores() -> int:
-    """The cores this process may use, which under SLURM or taskset are fewer than the machine has."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -5,8 +5,9 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from itertools import islice
 
-from tamperscope.batch.isolation import IsolatedScanner, usable_cores
+from tamperscope.batch.isolation import IsolatedScanner
 from tamperscope.batch.job import Job, Outcome
+from tamperscope.cores import usable_cores
 from tamperscope.errors import ModelError, TamperscopeError
 
 OnProgress = Callable[[Job, float], None]

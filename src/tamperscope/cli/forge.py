@@ -8,8 +8,6 @@ from typer import Argument, Option
 
 from tamperscope.cli.scan import seconds
 
-_FACE_PARTS = ("face", "mouth")
-
 
 def forge(
     video: Annotated[Path, Argument(readable=False, help="A pristine video.")],
@@ -17,8 +15,8 @@ def forge(
     method: Annotated[
         str,
         Option(
-            help="Fake a face: face, mouth. "
-            "Remove a region: telea, navier-stokes, smooth, flow, clone, shift-map, frequency."
+            help="Fake a face: face, mouth, autoencoder. "
+            "Remove a region: telea, navier-stokes, smooth, flow, clone, patch-match, shift-map, frequency, learned."
         ),
     ] = "flow",
     box: Annotated[str | None, Option(metavar="X,Y,W,H", help="Remove this box.  [default: a moving shape]")] = None,
@@ -32,7 +30,7 @@ def forge(
     from tamperscope.cli.console import say
     from tamperscope.errors import naming
     from tamperscope.faces.find import load_finder
-    from tamperscope.forge.blend import SelfBlend
+    from tamperscope.forge.blend import FACE_FAKES
     from tamperscope.forge.regions import FixedBox, MovingShape
     from tamperscope.forge.removal import INPAINTERS
     from tamperscope.forge.video import face_faker, forge_video, masks_folder, remover
@@ -42,12 +40,12 @@ def forge(
         raise typer.BadParameter("the output should end in .mp4, .mov or .mkv")
     if method in INPAINTERS:
         forger = remover(method, FixedBox(Box(*_numbers(box))) if box else MovingShape(seed), scale)
-    elif method not in _FACE_PARTS:
-        raise typer.BadParameter(f"the method {method!r} is not one of {', '.join([*_FACE_PARTS, *INPAINTERS])}")
+    elif method not in FACE_FAKES:
+        raise typer.BadParameter(f"the method {method!r} is not one of {', '.join([*FACE_FAKES, *INPAINTERS])}")
     elif box:
         raise typer.BadParameter("--box is for removals; a face is found by itself")
     else:
-        forger = face_faker(SelfBlend("face" if method == "face" else "mouth", seed), load_finder())
+        forger = face_faker(FACE_FAKES[method](seed), load_finder())
     with naming(video):
         changed = forge_video(video, output, forger, crf, seconds(start), seconds(end) if end else None)
     say(f"Forged {changed} frames into {output}, with masks in {masks_folder(output)}")

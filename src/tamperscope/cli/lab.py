@@ -4,7 +4,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from tamperscope.errors import TamperscopeError
 
@@ -23,7 +23,8 @@ def _require_extra() -> None:
 
 def train(
     recipe: Annotated[
-        str, Argument(help="faces, inpainting, mesonet, mesonet-paper, vidnet, vidnet-cpu, redraw, or a TOML file.")
+        str,
+        Argument(help="faces, inpainting, mesonet, mesonet-paper, vidnet, vidnet-cpu, redraw, a TOML file, or a run."),
     ],
     data: Data,
     output: Annotated[Path | None, Option("--output", "-o", help="The run's folder.  [default: runs/RECIPE]")] = None,
@@ -36,11 +37,17 @@ def train(
     """Train a recipe. Run it again to resume."""
     _require_extra()
     from tamperscope.lab.datasets import read_datasets
-    from tamperscope.lab.recipes import load_recipe, parse_overrides
+    from tamperscope.lab.recipes import BUNDLED, load_recipe, parse_overrides
+    from tamperscope.lab.run import Run
     from tamperscope.lab.train import train
 
-    settings = load_recipe(recipe, parse_overrides(overrides or []))
-    folder = output or Path("runs") / Path(recipe).stem
+    if recipe not in BUNDLED and (Path(recipe) / "run.json").is_file():
+        if output or overrides:
+            raise BadParameter("a run is resumed in its own folder, with its own settings; to change them, use --from")
+        settings, folder = Run(Path(recipe)).recipe, Path(recipe)
+    else:
+        settings = load_recipe(recipe, parse_overrides(overrides or []))
+        folder = output or Path("runs") / Path(recipe).stem
     clips = read_datasets(data, settings.data)
     train(settings, clips, folder, cache, devices=devices, workers=workers, start_from=start_from)
     print(f"Trained. Next: tamperscope export {folder} MODEL_FOLDER --data {data}")

@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
+from tamperscope.registry import DetectorName
+
 
 def scan(
     inputs: Annotated[
@@ -16,7 +18,7 @@ def scan(
         Path, Option("--output", "-o", file_okay=False, help="Where each input gets a report folder.")
     ] = Path("tamperscope-reports"),
     json: Annotated[bool, Option("--json", help="Print one JSON line for each input, and nothing else.")] = False,
-    only: Annotated[Literal["faces", "inpainting"] | None, Option(help="Run one detector.")] = None,
+    only: Annotated[DetectorName | None, Option(help="Run one detector.")] = None,
     every_frame: Annotated[bool, Option("--every-frame", help="Examine every frame. Several times slower.")] = False,
     masks: Annotated[bool, Option("--masks", help="Save the inpainting map of every examined frame.")] = False,
     overlay: Annotated[bool, Option("--overlay", help="Save overlay.mp4, with the findings drawn in.")] = False,

@@ -1,7 +1,9 @@
 """Fake a face by blending an altered copy of it back in, which leaves the seams that swaps and lip-syncs leave."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from functools import partial
+from typing import Literal, Protocol
 
 import cv2
 import numpy as np
@@ -11,6 +13,11 @@ from tamperscope.geometry import Array, scale_size, size_of
 from tamperscope.media.images import resize, sharpen
 
 Part = Literal["face", "mouth"]
+
+
+class FaceFake(Protocol):
+    def apply(self, crop: Array, landmarks: Array) -> tuple[Array, Array]:
+        """The forged crop and its soft mask, given five landmarks in the crop's pixels."""
 
 
 @dataclass(frozen=True)
@@ -23,16 +30,21 @@ class SelfBlend:
     """Whether the copy goes through a network, as a swapped face does, and not merely through filters."""
 
     def apply(self, crop: Array, landmarks: Array, donor: Array | None = None) -> tuple[Array, Array]:
-        """The forged crop and its soft mask, given five landmarks in the crop's pixels.
-
-        `donor` is another picture of the face, aligned with this one, to take the copy from.
-        """
+        """`donor` is another picture of the face, aligned with this one, to take the copy from."""
         rng = np.random.default_rng(self.seed)
         mask = _soft_mask(crop, landmarks, self.part, rng)
         copy = crop if donor is None else donor
         copy = _autoencode(copy, landmarks, rng) if self.autoencoder else _retexture(copy, self.part, rng)
         altered = _warp(_recolour(copy, self.part, rng), landmarks, self.part, rng)
         return cv2.blendLinear(altered, crop, mask, 1 - mask), mask
+
+
+FACE_FAKES: dict[str, Callable[[int], FaceFake]] = {
+    "face": partial(SelfBlend, "face"),
+    "mouth": partial(SelfBlend, "mouth"),
+    "autoencoder": partial(SelfBlend, "face", autoencoder=True),
+}
+"""By name, each taking a seed."""
 
 
 def _soft_mask(crop: Array, landmarks: Array, part: Part, rng: np.random.Generator) -> Array:

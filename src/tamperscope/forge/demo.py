@@ -28,8 +28,12 @@ _SIZE = (512, 448)
 _PATCH_CENTRE, _PATCH_RADIUS = (165, 372), 54
 
 
+def photograph(name: str = "astronaut.png") -> Path:
+    return Path(str(distribution("scikit-image").locate_file(f"skimage/data/{name}")))
+
+
 def make_demo_clips(folder: Path) -> list[Path]:
-    [photo] = read_clip(Path(str(distribution("scikit-image").locate_file("skimage/data/astronaut.png"))))
+    [photo] = read_clip(photograph())
     patch = cv2.circle(np.zeros(photo.shape[:2], np.uint8), _PATCH_CENTRE, _PATCH_RADIUS, (255,), cv2.FILLED)
     fake_face = face_faker(SelfBlend("face", seed=6), load_finder())
     original, forged = [], []

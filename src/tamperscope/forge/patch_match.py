@@ -9,8 +9,8 @@ from tamperscope.media.images import resize, to_uint8
 from tamperscope.signals import warp
 
 _PATCH = (7, 7)
-_COARSEST_HOLE_PIXELS = 400
-_ROUNDS = 3
+_COARSEST_HOLE_PIXELS = 100
+_ROUNDS = 4
 _STEPS = ((0, 1), (1, 0), (0, -1), (-1, 0))
 
 
@@ -18,7 +18,8 @@ def patch_match(image: Array, mask: Array) -> Array:
     """Coarse to fine, alternate between finding each patch's best source and copying from the sources."""
     rng = np.random.default_rng(0)
     levels = max(0, int(np.log2(max(1, cv2.countNonZero(mask) / _COARSEST_HOLE_PIXELS)) / 2))
-    guess, offsets = smooth(image, mask), np.zeros((1, 1, 2), np.float32)
+    guess = smooth(image, mask)
+    offsets: Array = np.zeros((1, 1, 2), np.float32)
     for level in reversed(range(levels + 1)):
         hole = shrink_mask(mask, 0.5**level)
         size = size_of(hole)
@@ -27,7 +28,7 @@ def patch_match(image: Array, mask: Array) -> Array:
         for _ in range(_ROUNDS):
             offsets = _improved(offsets, guess, hole, rng)
             votes = [warp(guess, np.roll(offsets, step, (0, 1)), cv2.INTER_NEAREST) for step in ((0, 0), *_STEPS)]
-            guess = paste(guess, to_uint8(np.mean(votes, 0, np.float32)), hole)
+            guess = paste(guess, to_uint8(np.asarray(np.mean(votes, 0, np.float32))), hole)
     return guess
 
 
@@ -35,10 +36,13 @@ def _improved(offsets: Array, image: Array, hole: Array, rng: np.random.Generato
     """Every pixel at once tries shifts at random, then its neighbours' offsets, and keeps whichever fit better."""
     # A source must lie wholly outside the hole; the frame's rim stands for everything beyond the frame.
     barred = cv2.rectangle(cv2.dilate(hole, np.ones(_PATCH, np.uint8)), (0, 0, *size_of(hole)), (255,))
+    # Pixels count for less the deeper they lie in the hole, so that structure grows inwards from the rim.
+    trust = np.maximum(0.5 ** cv2.distanceTransform(hole, cv2.DIST_L2, 3), 1e-4)
+    trust_around = cv2.blur(trust, _PATCH)
 
     def cost(tried: Array) -> Array:
         difference = cv2.absdiff(image, warp(image, tried, cv2.INTER_NEAREST)).astype(np.float32)
-        squares = cv2.blur(cv2.transform(difference * difference, np.ones((1, 3))), _PATCH)
+        squares = cv2.blur(cv2.transform(difference * difference, np.ones((1, 3))) * trust, _PATCH) / trust_around
         return squares + 1e4 * warp(barred, tried, cv2.INTER_NEAREST).astype(np.float32)
 
     shifts = [np.round(rng.uniform(-1, 1, 2) * max(hole.shape) / 1.5**n).astype(np.float32) for n in range(1, 9)]

@@ -12,7 +12,7 @@ from tamperscope.errors import TamperscopeError
 from tamperscope.faces.crop import crop_face, crop_square
 from tamperscope.faces.find import Finder
 from tamperscope.files import replacing
-from tamperscope.forge.blend import SelfBlend
+from tamperscope.forge.blend import FaceFake
 from tamperscope.forge.regions import Region
 from tamperscope.forge.removal import INPAINTERS, remove
 from tamperscope.geometry import Array
@@ -37,7 +37,7 @@ def remover(method: str, region: Region, scale: float = 1.0) -> Forger:
     return forge
 
 
-def face_faker(blend: SelfBlend, finder: Finder) -> Forger:
+def face_faker(blend: FaceFake, finder: Finder) -> Forger:
     """Fakes the largest face of each frame."""
 
     def forge_one(frame: Frame) -> tuple[Array, Array]:

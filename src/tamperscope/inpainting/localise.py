@@ -1,11 +1,14 @@
 """From a frame and its neighbours to a map of logits, and from the map to evidence and outlines."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from tamperscope.geometry import Array, Size, fit_area, scale_size, size_of
+from tamperscope.media.frame import Frame
 from tamperscope.media.images import resize
 from tamperscope.media.sampling import Window
 from tamperscope.models.card import InpaintingInput
@@ -23,19 +26,33 @@ def ela_input(frames: Sequence[Array], size: Size) -> Array:
     return np.stack([np.dstack([resize(frame, size), resize(error_level(frame), size)]) for frame in frames])
 
 
-def localise(model: Model, window: Window) -> tuple[Array, Array]:
-    """The frame as the model saw it, and a map of logits that covers it."""
+class Look(NamedTuple):
+    frame: Frame
+    image: Array
+    """The frame as the model saw it."""
+    logits: Array
+    """A map that covers the image."""
+    evidence: float
+
+
+def localise(model: Model, windows: Sequence[Window]) -> Iterator[Look]:
     spec = model.card.input
     assert isinstance(spec, InpaintingInput)
-    size = spec.size or fit_area(window.frame.size, spec.max_pixels or 0)
-    cells = scale_size(size, 1 / CELL_PX)
+    for frame_size, run in groupby(windows, lambda window: window.frame.size):
+        alike = list(run)
+        size = spec.size or fit_area(frame_size, spec.max_pixels or 0)
+        cells = scale_size(size, 1 / CELL_PX)
+        for window, logits in zip(alike, model([_input(each, spec, size) for each in alike]), strict=True):
+            logits = resize(logits, cells) if spec.size else np.ascontiguousarray(logits[: cells[1], : cells[0]])
+            image = window.frame.rgb(fit_area(frame_size, size[0] * size[1]) if spec.size else size)
+            yield Look(window.frame, image, logits, patch_evidence(logits))
+
+
+def _input(window: Window, spec: InpaintingInput, size: Size) -> Array:
     if spec.signal == "ela":
-        logits = model([ela_input([frame.rgb() for frame in [*window.neighbours, window.frame]], size)])[0]
-        return window.frame.rgb(fit_area(window.frame.size, size[0] * size[1])), resize(logits, cells)
-    image = window.frame.rgb(size)
-    signals = with_residuals(image, [frame.rgb(size) for frame in window.neighbours])
-    padded = cv2.copyMakeBorder(signals, 0, -size[1] % 32, 0, -size[0] % 32, cv2.BORDER_REFLECT_101)
-    return image, np.ascontiguousarray(model([padded])[0][: cells[1], : cells[0]])
+        return ela_input([frame.rgb() for frame in [*window.neighbours, window.frame]], size)
+    signals = with_residuals(window.frame.rgb(size), [frame.rgb(size) for frame in window.neighbours])
+    return cv2.copyMakeBorder(signals, 0, -size[1] % 32, 0, -size[0] % 32, cv2.BORDER_REFLECT_101)
 
 
 def patch_evidence(logits: Array) -> float:
@@ -51,7 +68,7 @@ def to_mask(logits: Array, size: Size, marked_above: float) -> Array:
 
 def outlines_of(logits: Array, size: Size, marked_above: float) -> list[list[tuple[int, int]]]:
     """Polygons around the largest marked regions, in pixels of a frame of this size."""
-    marked = (logits >= min(marked_above, patch_evidence(logits))).astype(np.uint8)
+    marked = (logits >= marked_above).astype(np.uint8)
     contours, _ = cv2.findContours(marked, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     largest = sorted(contours, key=cv2.contourArea, reverse=True)[:_MOST_OUTLINES]
     kept = [contour for contour in largest if cv2.contourArea(contour) >= 0.15 * cv2.contourArea(largest[0])]

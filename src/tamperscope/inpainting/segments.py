@@ -7,7 +7,7 @@ import numpy as np
 
 from tamperscope.evidence import Judge, Series, rolling_mean, runs, seconds_covered
 from tamperscope.geometry import Array
-from tamperscope.report.schema import RegionSample, Segment, Verdict
+from tamperscope.report.schema import RegionFindings, RegionSample, Sample, Segment, Verdict
 
 PERIOD_S = 0.5
 WINDOW_S = 0.4
@@ -26,6 +26,19 @@ def series_of(observations: Sequence[Observation]) -> Series:
     times_s, evidence = np.array([(seen.time_s, seen.evidence) for seen in observations]).T
     smoothed = rolling_mean(times_s, evidence, np.ones_like(evidence), WINDOW_S)
     return Series(times_s, smoothed, seconds_covered(times_s, PERIOD_S), WINDOW_S)
+
+
+def findings_of(observations: Sequence[Observation], judge: Judge, frame_s: float) -> RegionFindings:
+    if not observations:
+        return RegionFindings(verdict=Verdict.INCONCLUSIVE, score=None, segments=[], samples=[], frames_examined=0)
+    [weighed] = judge.weigh([series_of(observations)])
+    return RegionFindings(
+        verdict=judge.verdict(float(weighed.max())),
+        score=judge.score(float(weighed.max())),
+        segments=group_segments(observations, weighed, judge, frame_s),
+        samples=[Sample(frame=s.frame, time_s=round(s.time_s, 3), score=judge.score(s.evidence)) for s in observations],
+        frames_examined=len(observations),
+    )
 
 
 def group_segments(observations: Sequence[Observation], weighed: Array, judge: Judge, frame_s: float) -> list[Segment]:

@@ -85,7 +85,8 @@ def _examiner(model: str, clips: Sequence[Clip], cache: Path) -> Callable[[Seque
         )
         if read_card(folder).detector == "faces":
             return ScannedModel(folder).examine
-        return ScannedModel(folder, every_frame=True).examine_with_maps
+        subject = ScannedModel(folder, every_frame=True)
+        return lambda video: subject.examine_with_maps(video[0])[0]
 
 
 def _exported(run_folder: Path, folder: Path, clips: Sequence[Clip], cache: Path) -> Path:

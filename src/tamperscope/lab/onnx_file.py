@@ -25,8 +25,8 @@ def to_onnx(net: nn.Module, spec: FaceInput | InpaintingInput) -> bytes:
 
 
 def any_size(channels: int) -> tuple[Tensor, dict[int, object]]:
-    """An example and its free axes, for a network that takes one 8-bit image of any height and width."""
-    return torch.zeros(1, 128, 192, channels, dtype=torch.uint8), dict.fromkeys((1, 2), torch.export.Dim.DYNAMIC)
+    """An example and its free axes, for a network that takes any number of 8-bit images of any size."""
+    return torch.zeros(2, 128, 192, channels, dtype=torch.uint8), dict.fromkeys((0, 1, 2), torch.export.Dim.DYNAMIC)
 
 
 def traced(net: nn.Module, example: Tensor, free_axes: dict[int, object] | None) -> bytes:

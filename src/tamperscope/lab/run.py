@@ -40,7 +40,10 @@ class Run:
             if earlier.finished and earlier.recipe == recipe and sources <= earlier.sources:
                 return earlier
             if earlier.finished or (earlier.checkpoint.exists() and earlier.recipe != recipe):
-                raise DatasetError(f"{folder} holds a run with another recipe or other data; choose another folder")
+                raise DatasetError(
+                    f"{folder} holds a run with another recipe or other data; choose another folder, or resume "
+                    f"it as it was with: tamperscope train {folder} --data DIR"
+                )
             sources |= earlier.sources if earlier.checkpoint.exists() else set()
         data = Counter(clip.dataset for clip in clips)
         record = {"format_version": 1, "recipe": recipe.model_dump(), "data": data, "sources": sorted(sources)}

@@ -1,8 +1,8 @@
 """Run a recipe. The run folder holds all that is needed to resume, evaluate or export it."""
 
 import logging
-import os
 import sys
+import time
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,6 +13,7 @@ from lightning import Callback, LightningModule, Trainer, seed_everything
 from lightning.pytorch.plugins.io import TorchCheckpointIO
 from torch import Tensor, nn
 
+from tamperscope.cores import usable_cores
 from tamperscope.errors import DatasetError, ModelError
 from tamperscope.files import replacing
 from tamperscope.lab.datasets import hold_out
@@ -53,7 +54,7 @@ def train(
         _start_from(task.net, weights, start_from)
     gpu = torch.cuda.is_available()
     # On a CPU the network needs every core; a GPU needs the cores to feed it.
-    task.workers = (max(1, (os.cpu_count() or 2) // devices - 1) if gpu else 0) if workers is None else workers
+    task.workers = (max(1, usable_cores() // devices - 1) if gpu else 0) if workers is None else workers
     task.load_data(training, cache)
     logging.getLogger("lightning.pytorch").setLevel(logging.WARNING)
     trainer = Trainer(
@@ -63,7 +64,7 @@ def train(
         precision=("bf16-mixed" if torch.cuda.is_bf16_supported() else "16-mixed") if gpu else "32-true",
         max_epochs=recipe.epochs,
         reload_dataloaders_every_n_epochs=1,
-        callbacks=[_SaveEachEpoch(run)],
+        callbacks=[_EachEpoch(run)],
         plugins=[_AtomicCheckpoints()],
         logger=False,
         enable_checkpointing=False,
@@ -88,17 +89,30 @@ def _start_from(net: nn.Module, weights: dict[str, Tensor], name: str) -> None:
     net.load_state_dict(shared, strict=False)
 
 
-class _SaveEachEpoch(Callback):
+class _EachEpoch(Callback):
+    """Saves a checkpoint, and says how the epoch went."""
+
     def __init__(self, run: Run) -> None:
         self._run = run
+        self._started = self._idle_since = self._waited_s = 0.0
+
+    def on_train_epoch_start(self, *_: Any) -> None:
+        self._started = self._idle_since = time.perf_counter()
+        self._waited_s = 0
+
+    def on_train_batch_start(self, *_: Any) -> None:
+        self._waited_s += time.perf_counter() - self._idle_since
+
+    def on_train_batch_end(self, *_: Any) -> None:
+        self._idle_since = time.perf_counter()
 
     def on_train_epoch_end(self, trainer: Trainer, task: LightningModule) -> None:
         trainer.save_checkpoint(self._run.checkpoint)
         if trainer.is_global_zero:
-            loss = float(trainer.callback_metrics["loss"])
-            print(
-                f"epoch {trainer.current_epoch + 1}/{trainer.max_epochs}: loss {loss:.4f}", file=sys.stderr, flush=True
-            )
+            loss, seconds = float(trainer.callback_metrics["loss"]), time.perf_counter() - self._started
+            epoch = f"epoch {trainer.current_epoch + 1}/{trainer.max_epochs}"
+            timing = f"{seconds:.0f} s, {self._waited_s / seconds:.0%} of it waiting for data"
+            print(f"{epoch}: loss {loss:.4f}; {timing}", file=sys.stderr, flush=True)
 
 
 class _AtomicCheckpoints(TorchCheckpointIO):

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 
@@ -16,13 +17,15 @@ import onnxruntime
 RUNTIME_VERSION: str = onnxruntime.__version__
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider", "coreml": "CoreMLExecutionProvider"}
 _REMEDIES = {"cuda": "replace the onnxruntime package with onnxruntime-gpu", "coreml": "it exists only on macOS"}
-Session = onnxruntime.InferenceSession
+Session: TypeAlias = onnxruntime.InferenceSession
 
 
 def open_session(weights: bytes, device: str = "cpu", threads: int = 0) -> Session:
     provider = _PROVIDERS[device]
     if provider not in onnxruntime.get_available_providers():
-        raise ModelError(f"device {device} needs ONNX Runtime's {provider}, which is not installed: {_REMEDIES[device]}")
+        raise ModelError(
+            f"device {device} needs ONNX Runtime's {provider}, which is not installed: {_REMEDIES[device]}"
+        )
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
@@ -47,7 +50,8 @@ class Model:
             raise
         except Exception as error:  # ONNX Runtime's errors share no base class.
             raise ModelError(f"{path} could not be loaded: {error}") from error
-        self.batch_size = 1 if device == "cpu" else 16
+        takes_batches = self._session.get_inputs()[0].shape[0] != 1
+        self.batch_size = 16 if takes_batches and device != "cpu" else 1
         """A CPU gains nothing from batches, and they cost memory."""
 
     def __call__(self, inputs: list[Array]) -> Array:

@@ -9,10 +9,9 @@ from tamperscope.errors import ModelError, describe_invalid
 from tamperscope.files import write_text
 from tamperscope.models.card import Card
 from tamperscope.models.yunet import models_folder
-from tamperscope.settings import DetectorName
+from tamperscope.registry import DETECTORS, DetectorName
 
 BUNDLED = Path(__file__).parent / "weights"
-DETECTORS: tuple[DetectorName, ...] = ("faces", "inpainting")
 
 
 def named_models() -> dict[str, Path]:
@@ -41,8 +40,8 @@ def write_card(folder: Path, card: Card) -> None:
 
 
 def choose_models(names: Sequence[str], only: DetectorName | None) -> dict[DetectorName, Path]:
-    """A model folder for each detector that is to run. A detector's default model has the detector's name."""
-    wanted = (only,) if only else DETECTORS
+    """A model folder for each detector that is to run and has one. Its default model has the detector's name."""
+    wanted = [only] if only else list(DETECTORS)
     chosen: dict[DetectorName, Path] = {}
     for name in names:
         folder = find_model(name)
@@ -52,4 +51,6 @@ def choose_models(names: Sequence[str], only: DetectorName | None) -> dict[Detec
         if detector not in wanted:
             raise ModelError(f"{name} is a model for {detector}, but only {only} was asked for")
         chosen[detector] = folder
-    return {detector: chosen.get(detector) or find_model(detector) for detector in wanted}
+    return {
+        detector: chosen.get(detector) or find_model(detector) for detector in wanted if (BUNDLED / detector).is_dir()
+    }

@@ -6,7 +6,7 @@ import time
 import uuid
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Self
 
@@ -71,14 +71,12 @@ class ReportFolder:
         location, digest = self._identity
         tagged = f"{self._stem}-{location[:6]}{digest[:4]}"
         names = [tagged] if self._stem.lower() in _SUMMARY_FILES else [self._stem, tagged]
-        for name in names:
+        for name in names:  # Both first: the plain name may have been freed since the tagged one was taken.
             if report := self._own_report(self._output / name):
                 return self._output / name, report
-        for name in (names[n] if n < len(names) else f"{tagged}-{n}" for n in count()):
-            folder = self._output / name
-            if (report := self._own_report(folder)) or not os.path.lexists(folder):
-                return folder, report
-        raise AssertionError("count() does not end")
+        folders = (self._output / name for name in chain(names, (f"{tagged}-{n}" for n in count(2))))
+        folder = next(folder for folder in folders if not os.path.lexists(folder) or self._own_report(folder))
+        return folder, self._own_report(folder)
 
     def _own_report(self, folder: Path) -> Report | None:
         try:

@@ -3,12 +3,13 @@
 import base64
 import hashlib
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
 
 from tamperscope.exhibits import Exhibit, Exhibits
+from tamperscope.registry import DETECTORS
 from tamperscope.report.pictures import pictures_of
 from tamperscope.report.preview import Preview
 from tamperscope.report.schema import Report, Span, Verdict
@@ -33,14 +34,16 @@ class Finding:
     pictures: dict[str, str]
 
 
-def render_html(report: Report, preview: Preview, faces: Exhibits | None, regions: Exhibits | None) -> Iterator[bytes]:
+def render_html(report: Report, preview: Preview, exhibits: Mapping[str, Exhibits]) -> Iterator[bytes]:
     """In pieces: passed through the template, a long preview would be in memory five times over."""
-    findings = _face_findings(report, faces) + _region_findings(report, regions)
+    findings = _face_findings(report, exhibits.get("faces"))
+    findings += [finding for name in report.regions for finding in _region_findings(report, name, exhibits.get(name))]
     findings.sort(key=lambda finding: -finding.score)
     script = (files("tamperscope.report") / "templates" / "player.js").read_text(encoding="utf-8")
     page = render(
         "report.html",
         report=report,
+        detectors=DETECTORS,
         findings=findings[:_MOST_FINDINGS],
         omitted=max(0, len(findings) - _MOST_FINDINGS),
         timeline=Timeline(report),
@@ -59,7 +62,7 @@ def render_html(report: Report, preview: Preview, faces: Exhibits | None, region
 def _face_findings(report: Report, exhibits: Exhibits | None) -> list[Finding]:
     by_track = dict(exhibits.strongest_first()) if exhibits else {}
     findings = []
-    for track in report.faces.tracks if report.faces else []:
+    for track in report.tracks:
         if track.suspect_spans and track.score is not None:
             exhibit = by_track.get(track.id)
             moment = exhibit or max(track.samples, key=lambda sample: sample.score or 0)
@@ -71,17 +74,15 @@ def _face_findings(report: Report, exhibits: Exhibits | None) -> list[Finding]:
     return findings
 
 
-def _region_findings(report: Report, exhibits: Exhibits | None) -> list[Finding]:
-    if not report.inpainting:
-        return []
+def _region_findings(report: Report, name: str, exhibits: Exhibits | None) -> list[Finding]:
     kept: list[Exhibit] = [exhibit for _, exhibit in exhibits.strongest_first()] if exhibits else []
-    calibration = report.models["inpainting"].calibration
+    calibration = report.models[name].calibration if name in report.models else None
     findings = []
-    for number, segment in enumerate(report.inpainting.segments, 1):
+    for number, segment in enumerate(report.regions[name].segments, 1):
         exhibit = next((e for e in kept if segment.samples[0].frame <= e.frame <= segment.samples[-1].frame), None)
         moment = exhibit or max(segment.samples, key=lambda sample: sample.score or 0)
         pictures = pictures_of(exhibit, calibration.mask_above if calibration else 0) if exhibit else {}
-        title = f"Inpainted region {number}" if segment.verdict == Verdict.MANIPULATED else f"Region {number}"
+        title = f"{name.capitalize()}, region {number}"
         findings.append(
             Finding(title, segment.verdict, segment.score, [segment], moment.frame, moment.time_s, pictures)
         )
@@ -90,16 +91,15 @@ def _region_findings(report: Report, exhibits: Exhibits | None) -> list[Finding]
 
 def _shapes(report: Report) -> list[dict[str, Any]]:
     """What the player draws: for each track and segment, its outlines through time, thinned to fit a budget."""
-    tracks = report.faces.tracks if report.faces else []
-    segments = report.inpainting.segments if report.inpainting else []
+    tracks, segments = report.tracks, report.segments
     points = sum(4 * len(track.samples) for track in tracks)
-    points += sum(len(outline) for segment in segments for sample in segment.samples for outline in sample.outlines)
+    points += sum(len(outline) for _, segment in segments for sample in segment.samples for outline in sample.outlines)
     step = math.ceil(points / _MOST_SHAPE_POINTS) or 1
     shapes: list[dict[str, Any]] = []
     for track in tracks:
         keys = [(s.time_s, track.verdict_at(s.time_s), s.box) for s in track.samples[::step]]
         shapes.append({"kind": "faces", "name": f"Face {track.id}", "end": track.end_s, "keys": keys})
-    for segment in segments:
+    for name, segment in segments:
         outlines = [(s.time_s, segment.verdict, s.outlines) for s in segment.samples[::step]]
-        shapes.append({"kind": "inpainting", "name": "Inpainting", "end": segment.end_s, "keys": outlines})
+        shapes.append({"kind": "regions", "name": name.capitalize(), "end": segment.end_s, "keys": outlines})
     return shapes

@@ -56,35 +56,31 @@ class _Findings:
     """The tracks and segments that are on screen, as time moves forward."""
 
     def __init__(self, report: Report) -> None:
-        tracks = report.faces.tracks if report.faces else []
-        segments = report.inpainting.segments if report.inpainting else []
-        self._coming: list[Track | Segment] = sorted([*tracks, *segments], key=lambda finding: -finding.start_s)
-        self._showing: list[Track | Segment] = []
+        named: list[tuple[str, Track | Segment]] = [(f"Face {track.id}", track) for track in report.tracks]
+        named += [(name.capitalize(), segment) for name, segment in report.segments]
+        self._coming = sorted(named, key=lambda item: -item[1].start_s)
+        self._showing: list[tuple[str, Track | Segment]] = []
 
     def draw(self, image: Array, time_s: float) -> None:
         time_s += 0.001  # Reports round their times.
-        while self._coming and self._coming[-1].start_s <= time_s:
+        while self._coming and self._coming[-1][1].start_s <= time_s:
             self._showing.append(self._coming.pop())
-        self._showing = [finding for finding in self._showing if time_s < finding.end_s]
+        self._showing = [(name, finding) for name, finding in self._showing if time_s < finding.end_s]
         weight = max(1, round(max(size_of(image)) / 480))
-        for finding in self._showing:
+        for name, finding in self._showing:
             verdict = finding.verdict
             if isinstance(finding, Track):
                 verdict = finding.verdict_at(time_s)
                 x, y, width, height = _latest(finding.samples, time_s).box
                 shapes = [[(x, y), (x + width, y), (x + width, y + height), (x, y + height)]]
-                label = f"Face {finding.id}: {LABELS[verdict].lower()}"
             else:
                 shapes = _latest(finding.samples, time_s).outlines
-                label = f"Inpainting: {LABELS[verdict].lower()}"
             colour = tuple(bytes.fromhex(COLOURS[verdict][1:]))
             polygons = [np.array(shape, np.int32) for shape in shapes]
-            for ink, thickness in (
-                ((255, 255, 255), weight + 3),
-                (colour, weight + 1),
-            ):  # Rimmed, to show on any picture.
+            # A white rim shows on any picture.
+            for ink, thickness in (((255, 255, 255), weight + 3), (colour, weight + 1)):
                 cv2.polylines(image, polygons, True, ink, thickness, cv2.LINE_AA)
-            _label(image, label, np.min(shapes[0], 0).tolist(), colour, weight)
+            _label(image, f"{name}: {LABELS[verdict].lower()}", np.min(shapes[0], 0).tolist(), colour, weight)
 
 
 def _latest(samples: Sequence[S], time_s: float) -> S:

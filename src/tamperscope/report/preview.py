@@ -27,13 +27,11 @@ class Preview:
 class PreviewRecorder:
     """Short videos keep every frame. Longer ones keep five a second, and past twelve minutes fewer still."""
 
-    def __init__(self) -> None:
+    def __init__(self, duration_s: float | None) -> None:
         self._buffer = io.BytesIO()
         self._container = av.open(self._buffer, "w", format="mp4")
         self._stream: av.VideoStream | None = None
         self._frames: list[tuple[float, int]] = []
-
-    def begin(self, duration_s: float | None) -> None:
         self._duration_s = duration_s or 600
         spacing_s = min(self._duration_s / _SMOOTH_FRAMES, 0.2)
         self._ticker = Ticker(max(spacing_s, self._duration_s / _MOST_FRAMES))

@@ -10,7 +10,8 @@ from pydantic import BaseModel, ValidationError
 
 from tamperscope.errors import UnreadableInput
 from tamperscope.models.card import Calibration, Figure
-from tamperscope.settings import DetectorName, Settings
+from tamperscope.registry import DetectorName
+from tamperscope.settings import Settings
 
 PixelBox = tuple[int, int, int, int]
 
@@ -82,7 +83,7 @@ class Segment(Span):
     samples: list[RegionSample]
 
 
-class InpaintingFindings(BaseModel):
+class RegionFindings(BaseModel):
     verdict: Verdict
     score: float | None
     segments: list[Segment]
@@ -143,8 +144,10 @@ class Report(BaseModel):
     verdict: Verdict
     source: Source
     faces: FaceFindings | None
-    inpainting: InpaintingFindings | None
+    inpainting: RegionFindings | None
     """A detector's findings are null when the settings left it out."""
+    others: dict[str, RegionFindings] = {}
+    """The findings of any further detectors, by name."""
     notes: list[str]
     coverage: Coverage
     file: FileFacts
@@ -165,7 +168,25 @@ class Report(BaseModel):
             raise UnreadableInput(f"{file} is not a report.json that this version of tamperscope can read") from error
 
     @property
+    def regions(self) -> dict[str, RegionFindings]:
+        """The findings of each detector that ran and marks regions."""
+        return ({"inpainting": self.inpainting} if self.inpainting else {}) | self.others
+
+    @property
+    def findings(self) -> dict[str, FaceFindings | RegionFindings]:
+        """The findings of each detector that ran."""
+        return {"faces": self.faces, **self.regions} if self.faces else {**self.regions}
+
+    @property
+    def tracks(self) -> list[Track]:
+        return self.faces.tracks if self.faces else []
+
+    @property
+    def segments(self) -> list[tuple[str, Segment]]:
+        """Every segment, with the name of the detector that found it."""
+        return [(name, segment) for name, found in self.regions.items() for segment in found.segments]
+
+    @property
     def score(self) -> float | None:
-        """The higher of the detectors' scores."""
-        scores = [found.score for found in (self.faces, self.inpainting) if found and found.score is not None]
-        return max(scores, default=None)
+        """The highest of the detectors' scores."""
+        return max((found.score for found in self.findings.values() if found.score is not None), default=None)

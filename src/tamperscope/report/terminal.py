@@ -22,7 +22,7 @@ def summary(report: Report) -> Text:
     headline = HEADLINES[report.verdict], _STYLES[report.verdict]
     lines = [Text.assemble(plain(report.source.path, "bold"), ": ", headline), Text(MEANINGS[report.verdict], "dim")]
     for name, sentence in detector_summaries(report).items():
-        found = getattr(report, name)
+        found = report.findings[name]
         lines.append(Text.assemble(f"{name.capitalize():<12}", _verdict(found.verdict, found.score), sentence))
     findings = _finding_lines(report)
     if len(findings) > _MOST_LINES:
@@ -39,11 +39,11 @@ def _verdict(verdict: Verdict, score: float | None) -> Text:
 
 
 def _finding_lines(report: Report) -> list[str]:
-    tracks = report.faces.tracks if report.faces else []
-    segments = report.inpainting.segments if report.inpainting else []
     findings: list[tuple[Track | Segment, Span, str]] = []
-    findings += [(track, span, f"face {track.id}") for track in tracks for span in track.suspect_spans]
-    findings += [(segment, segment, "region at {}, {}, size {}x{}".format(*segment.box)) for segment in segments]
+    findings += [(track, span, f"face {track.id}") for track in report.tracks for span in track.suspect_spans]
+    findings += [
+        (segment, segment, "region at {}, {}, size {}x{}".format(*segment.box)) for _, segment in report.segments
+    ]
     return [
         f"{clock(span.start_s)} to {clock(span.end_s)}  {what}: {LABELS[found.verdict].lower()} ({found.score:.2f})"
         for found, span, what in sorted(findings, key=lambda item: -(item[0].score or 0))

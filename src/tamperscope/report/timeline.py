@@ -32,24 +32,18 @@ class Timeline:
         self.start_s = report.coverage.start_s
         self.length_s = max(report.coverage.end_s - self.start_s, 1e-3)
         self.ticks = [self.start_s + self.length_s * step / 4 for step in range(5)]
-        self.lanes = [
-            self._face_lane(tracks, n) for n, tracks in enumerate(_pack(report.faces.tracks if report.faces else []))
-        ]
-        if (found := report.inpainting) and found.samples:
-            bands = [self._band(report.coverage, Verdict.NO_EVIDENCE, "Examined")]
-            bands += [self._band(segment, segment.verdict, "Inpainting") for segment in found.segments]
-            self.lanes.append(Lane("Inpainting", bands, self._curve(found.samples)))
+        self.lanes = [self._face_lane(tracks, number) for number, tracks in enumerate(_pack(report.tracks))]
+        for name, found in report.regions.items():
+            if found.samples:
+                bands = [self._band(report.coverage, Verdict.NO_EVIDENCE, "Examined")]
+                bands += [self._band(segment, segment.verdict, name.capitalize()) for segment in found.segments]
+                self.lanes.append(Lane(name.capitalize(), bands, self._curve(found.samples)))
 
     def _face_lane(self, tracks: Sequence[Track], number: int) -> Lane:
         bands = []
         for track in tracks:
-            overall = (
-                Verdict.NOT_APPLICABLE
-                if track.reason
-                else Verdict.NO_EVIDENCE
-                if track.suspect_spans
-                else track.verdict
-            )
+            outside_spans = Verdict.NO_EVIDENCE if track.suspect_spans else track.verdict
+            overall = Verdict.NOT_APPLICABLE if track.reason else outside_spans
             bands.append(self._band(track, overall, f"Face {track.id}"))
             bands += [self._band(span, track.verdict, f"Face {track.id}") for span in track.suspect_spans]
         name = f"Face {tracks[0].id}" if len(tracks) == 1 else f"Faces, row {number + 1}"

@@ -49,11 +49,9 @@ def detector_summaries(report: Report) -> dict[str, str]:
         summaries["faces"] = (
             f"{count(len(faces.tracks), 'face track')}: {detail}." if faces.tracks else "No face was found."
         )
-    if inpainting := report.inpainting:
-        flagged = sum(segment.verdict == Verdict.MANIPULATED for segment in inpainting.segments)
-        parts = [(flagged, "with traces of a removal"), (len(inpainting.segments) - flagged, "inconclusive")]
+    for name, found in report.regions.items():
+        flagged = sum(segment.verdict == Verdict.MANIPULATED for segment in found.segments)
+        parts = [(flagged, f"with traces of {name}"), (len(found.segments) - flagged, "inconclusive")]
         detail = ", ".join(f"{count(number, 'segment')} {what}" for number, what in parts if number)
-        summaries["inpainting"] = (
-            f"{detail or 'No region stood out'} in {count(inpainting.frames_examined, 'examined frame')}."
-        )
+        summaries[name] = f"{detail or 'No region stood out'} in {count(found.frames_examined, 'examined frame')}."
     return summaries

@@ -7,8 +7,9 @@ import shutil
 import threading
 from pathlib import Path
 
-from tamperscope.batch.isolation import IsolatedScanner, usable_cores
+from tamperscope.batch.isolation import IsolatedScanner
 from tamperscope.batch.job import Job, Outcome
+from tamperscope.cores import usable_cores
 from tamperscope.errors import ModelError
 from tamperscope.web.jobs import JobStore, WebJob
 

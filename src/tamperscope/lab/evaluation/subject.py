@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tamperscope.detector import MaskSink
 from tamperscope.errors import DatasetError, naming
 from tamperscope.evidence import Judge, Series
 from tamperscope.faces.crop import face_input
@@ -19,7 +20,7 @@ from tamperscope.media.decode import read_clip
 from tamperscope.media.images import resize
 from tamperscope.models.card import FaceInput
 from tamperscope.models.store import read_card
-from tamperscope.report.schema import Verdict
+from tamperscope.report.schema import FaceFindings, Sample, Verdict
 from tamperscope.scanner import Scanner
 from tamperscope.settings import Settings
 
@@ -64,43 +65,44 @@ class ScannedModel:
     """A model folder, run through the very scan that users run."""
 
     def __init__(self, folder: Path, every_frame: bool = False, end_s: float | None = None) -> None:
-        self._card = read_card(folder)
-        self.detector = self._card.detector
-        self._judge = Judge(self._card.calibration)
-        settings = Settings(only=self.detector, models=(str(folder.resolve()),), every_frame=every_frame, end=end_s)
+        settings = Settings(
+            only=read_card(folder).detector, models=(str(folder.resolve()),), every_frame=every_frame, end=end_s
+        )
         self._scanner = Scanner(settings)
+        [(self.detector, self._model)] = self._scanner.models.items()
 
-    def examine(self, video: Sequence[Clip], maps: dict[int, Array] | None = None) -> Result:
+    def examine(self, video: Sequence[Clip], on_mask: MaskSink | None = None) -> Result:
         clip = video[0]
         if clip.landmarks:
             return self._examine_crops(video)
         with naming(clip.path):
-            found = self._scanner.examine(clip.path, on_mask=None if maps is None else maps.__setitem__)
-        findings, detector = getattr(found.report, self.detector), getattr(found, self.detector)
-        if found.report.faces:  # The frames of the face that is judged most suspicious, as the video's score is.
-            tracks = found.report.faces.tracks
-            samples = max(tracks, key=lambda track: track.score or 0).samples if tracks else []
+            found = self._scanner.examine(clip.path, on_mask=on_mask)
+        findings = found.report.findings[self.detector]
+        samples: Sequence[Sample]
+        if isinstance(findings, FaceFindings):  # The most suspicious face's frames, since it gives the video its score.
+            samples = max(findings.tracks, key=lambda track: track.score or 0).samples if findings.tracks else []
         else:
             samples = findings.samples
         scores = np.array([sample.score for sample in samples if sample.score is not None])
-        return Result(clip, findings.score or 0, scores, findings.verdict, detector.series())
+        return Result(clip, findings.score or 0, scores, findings.verdict, found.detectors[self.detector].series())
 
-    def examine_with_maps(self, video: Sequence[Clip]) -> Result:
-        maps: dict[int, Array] = {}
-        result = self.examine(video, maps)
-        return result.with_maps(*_beside_truth(video[0], maps)) if maps else result
-
-    def maps_and_truth(self, clip: Clip) -> tuple[Array, Array]:
-        maps: dict[int, Array] = {}
-        self.examine([clip], maps)
-        return _beside_truth(clip, maps) if maps else (np.empty((0, 0, 0)), np.empty((0, 0, 0)))
+    def examine_with_maps(self, clip: Clip) -> tuple[Result, Array, Array]:
+        """Also the examined frames' 8-bit maps and true masks, which are empty if no frame could be examined."""
+        by_frame: dict[int, Array] = {}
+        result = self.examine([clip], by_frame.__setitem__)
+        if not by_frame:
+            return result, np.empty((0, 0, 0)), np.empty((0, 0, 0))
+        size = size_of(next(iter(by_frame.values())))
+        maps = np.stack([resize(levels, size) for levels in by_frame.values()])
+        truth = read_masks(clip, size, max(by_frame) + 1)[list(by_frame)]
+        return result.with_maps(maps, truth), maps, truth
 
     def _examine_crops(self, crops: Sequence[Clip]) -> Result:
-        spec, judge = self._card.input, self._judge
+        spec, judge = self._model.card.input, Judge(self._model.card.calibration)
         if not isinstance(spec, FaceInput):
-            raise DatasetError(f"{crops[0].path} is a face crop, and {self._card.name} is not a face model")
+            raise DatasetError(f"{crops[0].path} is a face crop, and {self._model.card.name} is not a face model")
         inputs = [face_input(resize(read_clip(crop.path)[0], (spec.size, spec.size)), spec) for crop in crops]
-        logits = self._scanner.models["faces"](inputs).mean((1, 2)).tolist()
+        logits = self._model(inputs).mean((1, 2)).tolist()
         series = series_of(
             [Observation(n, n * PERIOD_S, Box(0, 0, 0, 0), logit, 1, "") for n, logit in enumerate(logits)]
         )
@@ -108,10 +110,3 @@ class ScannedModel:
         evidence = float(judge.weigh([series])[0].max())
         scores = np.array([judge.score(logit) for logit in logits])
         return Result(crops[0], judge.score(evidence), scores, judge.verdict(evidence), [series])
-
-
-def _beside_truth(clip: Clip, maps: dict[int, Array]) -> tuple[Array, Array]:
-    size = size_of(next(iter(maps.values())))
-    return np.stack([resize(levels, size) for levels in maps.values()]), read_masks(clip, size, max(maps) + 1)[
-        list(maps)
-    ]

@@ -52,10 +52,10 @@ def _draw(faces: Sequence[FaceCrops], scenes: Sequence[Scene], rng: np.random.Ge
     if rng.random() < 0.6:
         side = int(rng.integers(_SIDE, 113))
         x, y = rng.integers(side - _SIDE + 1, size=2)
-        face = resize(faces[rng.integers(len(faces))].images[0], (side, side))
+        face = resize(faces[int(rng.integers(len(faces)))].images[0], (side, side))
         image = np.ascontiguousarray(face[y : y + _SIDE, x : x + _SIDE][:, :: rng.choice([-1, 1])])
     else:
-        [image], _ = scenes[rng.integers(len(scenes))].cut(1, _SIDE, rng)
+        [image], _ = scenes[int(rng.integers(len(scenes)))].cut(1, _SIDE, rng)
         if rng.random() < 0.6:
             hole = MovingShape(int(rng.integers(2**31)), rng.uniform(0.2, 0.7)).mask((_SIDE, _SIDE), 0)
     return np.dstack([paste(image, smooth(image, hole), hole), hole]), image
