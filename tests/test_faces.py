@@ -60,6 +60,7 @@ def test_a_crowd_gets_a_track_each_and_no_alarm(tmp_path, faces):
     grid = stage((1200, 1000), *((head(200), (200 * (n % 6), 200 * (n // 6))) for n in range(30)))
     found = faces.scan(encode(tmp_path / "a.mp4", [grid] * 12)).faces
     assert len(found.tracks) == 30 and found.verdict != "manipulated"
+    assert {tuple(s.time_s for s in track.samples if s.score is not None) for track in found.tracks} == {(0, 0.4)}
 
 
 def test_only_the_small_faked_face_is_flagged(tmp_path, faces):

@@ -24,6 +24,8 @@ from tamperscope.report.schema import FaceFindings, Verdict
 
 _THOROUGH_PERIOD_S = 1.0
 _SEARCH_PERIOD_S = 0.125
+_CROWD = 8
+"""Past this many faces, each is scored at every other sample, which still leaves no half second unseen."""
 _STILL_LEVELS = 6
 """While no face's thumbnail has changed by this much, the faces are still where they were found."""
 
@@ -31,7 +33,8 @@ _STILL_LEVELS = 6
 class _Waiting(NamedTuple):
     track: int
     seen: Observation
-    crop: Array
+    crop: Array | None
+    """None if the face is not to be scored."""
     scene: Array
 
 
@@ -46,6 +49,7 @@ class FaceDetector(Detector):
         self._shot: tuple[Size, Array] | None = None
         self._found: list[tuple[Face, Array]] = []
         """The last search's faces, with their signatures."""
+        self._just_scored: set[int] = set()
         self._waiting: list[_Waiting] = []
         self._observed: dict[int, list[Observation]] = defaultdict(list)
         self._examined_s: list[float] = []
@@ -58,9 +62,13 @@ class FaceDetector(Detector):
         crops = self._locate(frame, self._is_cut(frame.size, scene))
         faces = [face for face, _ in self._found]
         ids = self._tracker.assign(frame.time_s, [face.box for face in faces], [look for _, look in self._found])
+        resting = self._just_scored if len(faces) > _CROWD and not self.setup.settings.every_frame else set()
+        self._just_scored = set()
         for id_, face, crop in zip(ids, faces, crops, strict=True):
             seen = Observation(frame.index, frame.time_s, face.box, None, *reliability(face, crop, frame.size))
-            self._waiting.append(_Waiting(id_, seen, crop, scene))
+            if seen.weight >= LEAST_WEIGHT and id_ not in resting:
+                self._just_scored.add(id_)
+            self._waiting.append(_Waiting(id_, seen, crop if id_ in self._just_scored else None, scene))
         if len(self._waiting) >= self._model.batch_size:
             self._score_waiting()
 
@@ -119,10 +127,10 @@ class FaceDetector(Detector):
         return finder.find(frame, finder.thorough_side if thorough else finder.quick_side)
 
     def _score_waiting(self) -> None:
-        inputs = [face_input(item.crop, self._spec) for item in self._waiting if item.seen.weight >= LEAST_WEIGHT]
+        inputs = [face_input(item.crop, self._spec) for item in self._waiting if item.crop is not None]
         heats = iter(self._model(inputs) if inputs else ())
         for id_, seen, crop, scene in self._waiting:
-            if seen.weight >= LEAST_WEIGHT:
+            if crop is not None:
                 heat = next(heats)
                 logit = float(heat.mean())
                 seen = seen._replace(logit=logit)

@@ -22,7 +22,7 @@ class Observation(NamedTuple):
     time_s: float
     box: Box
     logit: float | None
-    """None when the face was not fit to be scored."""
+    """None when the face was not scored: it was not fit to be, or it sat out a turn in a crowd."""
     weight: float
     shortcoming: str
 

@@ -32,7 +32,7 @@ def write_overlay(source: Path, report: Report, target: Path, on_progress: Calla
         footage = stack.enter_context(open_footage(source, settings.start, settings.end))
         output = stack.enter_context(av.open(stack.enter_context(target.open("wb")), "w", format="mp4"))
         video = output.add_stream(
-            "libx264", Fraction(footage.fps).limit_denominator(1001), {"crf": "21", "preset": "superfast"}
+            "libx264", Fraction(footage.fps).limit_denominator(1001), {"crf": "24", "preset": "ultrafast"}
         )
         video.width, video.height = size
         video.pix_fmt = pixel_format(size)
