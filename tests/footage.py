@@ -72,8 +72,8 @@ def encode(path, frames, codec="libx264", pix_fmt="yuv420p", *, format=None, opt
     with path.open("wb") as file, av.open(file, "w", format, container_options=container_options) as container:
         container.metadata.update(tags or {})
         stream = container.add_stream(codec, 25, options or ({"crf": "17"} if codec == "libx264" else {}))
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt = pix_fmt
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
+        stream.codec_context.pix_fmt = pix_fmt
         if times is not None:
             stream.codec_context.time_base = stream.time_base = Fraction(1, 1000)
         if setup:

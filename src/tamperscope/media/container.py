@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -17,6 +18,8 @@ _FORMATS = (
     "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,asf,ogg,mxf,nut,dv,rm,ivf,obu,h264,hevc,m4v,mjpeg,yuv4mpegpipe,"
     "gif,apng,gif_pipe,png_pipe,jpeg_pipe,webp_pipe,bmp_pipe,tiff_pipe,mp3,flac,wav,aac"
 )
+# PyAV 18, the last for Python 3.11, fails on tags that are not UTF-8 unless told to do as later ones always do.
+_ANY_TAG_BYTES: dict[str, Any] = {"metadata_errors": "surrogateescape"} if av.__version__.startswith("18.") else {}
 
 
 def check_readable(path: Path) -> None:
@@ -40,7 +43,7 @@ def open_container(path: Path) -> Iterator[InputContainer]:
     with os.fdopen(descriptor, "rb") as file:
         options = {"format_whitelist": _FORMATS, "protocol_whitelist": "none"}
         try:
-            container = av.open(file, "r", options=options, metadata_errors="replace")
+            container = av.open(file, "r", options=options, **_ANY_TAG_BYTES)
         except (av.FFmpegError, OSError) as error:
             raise UnreadableInput(_why_unopenable(path)) from error
         with container:
@@ -55,11 +58,16 @@ def video_stream(container: InputContainer) -> av.VideoStream:
     decodable = [stream for stream in streams if stream.codec_context is not None]
     if not decodable:
         raise UnreadableInput("the video uses a codec that FFmpeg cannot decode")
-    stream = max(decodable, key=lambda stream: stream.width * stream.height)
-    if stream.width * stream.height > MAX_PIXELS:
-        raise UnreadableInput(f"frames of {stream.width}x{stream.height} are past the limit of {MAX_PIXELS:,} pixels")
-    stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}  # The size can change mid-stream.
+    stream = max(decodable, key=pixels_of)
+    codec = stream.codec_context
+    if pixels_of(stream) > MAX_PIXELS:
+        raise UnreadableInput(f"frames of {codec.width}x{codec.height} are past the limit of {MAX_PIXELS:,} pixels")
+    codec.options = {"max_pixels": str(MAX_PIXELS)}  # The size can change mid-stream.
     return stream
+
+
+def pixels_of(stream: av.VideoStream) -> int:
+    return stream.codec_context.width * stream.codec_context.height
 
 
 def _why_unopenable(path: Path) -> str:

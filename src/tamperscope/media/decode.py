@@ -13,7 +13,7 @@ from av.container import InputContainer
 from tamperscope.errors import UnreadableInput, naming
 from tamperscope.geometry import Array, Size
 from tamperscope.limits import MAX_DURATION_S
-from tamperscope.media.container import open_container, video_stream
+from tamperscope.media.container import open_container, pixels_of, video_stream
 from tamperscope.media.folders import frame_files
 from tamperscope.media.frame import Frame, Orientation
 
@@ -52,13 +52,11 @@ def open_footage(path: Path, start_s: float = 0, end_s: float | None = None, thr
         return
     with open_container(path) as container:
         stream = video_stream(container)
-        stream.thread_type = "AUTO"
-        stream.thread_count = threads
+        stream.codec_context.thread_type = "AUTO"
+        stream.codec_context.thread_count = threads
         rate = float(stream.average_rate or stream.guessed_rate or 0)
         fps = rate if 0 < rate <= 1000 else DEFAULT_FPS
-        footage = Footage(
-            fps, _claimed_duration(container, stream), stream.frames, stream.width * stream.height, container
-        )
+        footage = Footage(fps, _claimed_duration(container, stream), stream.frames, pixels_of(stream), container)
         if min(end_s, footage.claimed_duration_s or 0) - start_s > MAX_DURATION_S:
             raise UnreadableInput(_TOO_LONG)
         footage.frames = _StreamReader(container, stream, footage).frames(start_s, end_s)

@@ -25,9 +25,10 @@ def write_video(path: Path, images: Iterable[Array], fps: float = 25, crf: int =
                     {"crf": str(crf), "preset": "medium" if crf else "ultrafast"},
                 )
                 assert isinstance(stream, av.VideoStream)
-                stream.height, stream.width = image.shape[:2]
-                stream.pix_fmt = pixel_format(size_of(image)) if crf else "rgb24"
-                stream.codec_context.thread_type = "FRAME"  # The default cuts each picture into slices.
+                codec = stream.codec_context
+                codec.height, codec.width = image.shape[:2]
+                codec.pix_fmt = pixel_format(size_of(image)) if crf else "rgb24"
+                codec.thread_type = "FRAME"  # The default cuts each picture into slices.
             container.mux(stream.encode(Frame.of(image).picture))
         if stream is not None:
             container.mux(stream.encode())

@@ -113,7 +113,10 @@ class Survey:
 
 
 def _tags(metadata: dict[str, str]) -> dict[str, str]:
-    return {key[:_LONGEST_TAG]: value[:_LONGEST_TAG] for key, value in list(metadata.items())[:64]}
+    def valid(text: str) -> str:
+        return text[:_LONGEST_TAG].encode(errors="surrogateescape").decode(errors="replace")
+
+    return {valid(key): valid(value) for key, value in list(metadata.items())[:64]}
 
 
 def _describe(stream: av.stream.Stream) -> Stream:

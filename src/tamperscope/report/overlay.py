@@ -34,11 +34,12 @@ def write_overlay(source: Path, report: Report, target: Path, on_progress: Calla
         video = output.add_stream(
             "libx264", Fraction(footage.fps).limit_denominator(1001), {"crf": "24", "preset": "ultrafast"}
         )
-        video.width, video.height = size
-        video.pix_fmt = pixel_format(size)
-        video.codec_context.time_base = video.time_base = _CLOCK
-        video.codec_context.thread_type = "FRAME"
-        video.codec_context.colorspace = 6  # BT.601, which the conversion from RGB uses; players would guess BT.709.
+        codec = video.codec_context
+        codec.width, codec.height = size
+        codec.pix_fmt = pixel_format(size)
+        codec.time_base = video.time_base = _CLOCK
+        codec.thread_type = "FRAME"
+        codec.colorspace = 6  # BT.601, which the conversion from RGB uses; players would guess BT.709.
         sound = stack.enter_context(SoundTrack(source, output, settings.start))
         for frame in stack.enter_context(prefetched(footage.frames, 4)):
             image = frame.rgb().copy()

@@ -41,7 +41,7 @@ class PreviewRecorder:
         if crowded or self._buffer.tell() > 1.2 * _BUDGET_BYTES or not self._ticker.due(frame.time_s):
             return
         stream = self._stream = self._stream or self._open(frame)
-        picture = Frame.of(frame.rgb((stream.width, stream.height))).picture
+        picture = Frame.of(frame.rgb((stream.codec_context.width, stream.codec_context.height))).picture
         picture.pts, picture.time_base = round((frame.time_s - self._start_s) / _CLOCK), _CLOCK
         self._container.mux(stream.encode(picture))
         self._frames.append((round(frame.time_s, 3), frame.index))
@@ -59,7 +59,8 @@ class PreviewRecorder:
         stream = self._container.add_stream(
             "libx264", 25, {"crf": "27", "preset": "superfast", "bf": "0", "g": "50"} | limits
         )
-        stream.width, stream.height = (max(2, side - side % 2) for side in fit_side(frame.size, _SIDE))
-        stream.codec_context.time_base = stream.time_base = _CLOCK
-        stream.codec_context.thread_count = 1
+        codec = stream.codec_context
+        codec.width, codec.height = (max(2, side - side % 2) for side in fit_side(frame.size, _SIDE))
+        codec.time_base = stream.time_base = _CLOCK
+        codec.thread_count = 1
         return stream
