@@ -68,14 +68,14 @@ def test_only_the_small_faked_face_is_flagged(tmp_path, faces):
     tracks = faces.scan(encode(tmp_path / "a.mp4", [frame] * 25)).faces.tracks
     real, fake = sorted(tracks, key=lambda track: track.samples[0].box[0])
     assert real.verdict == "no_evidence" and real.score < 0.2
-    assert fake.suspect_spans and fake.score > 0.8
+    assert fake.suspect_spans and fake.verdict == "manipulated"
 
 
 def test_a_fake_in_part_of_a_track_is_timed(tmp_path, faces):
     frames = [stage((320, 240), (head(200, fake=100 <= i < 175), (60, 20))) for i in range(200)]
     [track] = faces.scan(encode(tmp_path / "a.mp4", frames)).faces.tracks
     [span] = track.suspect_spans
-    assert track.verdict == track.verdict_at(5) != "no_evidence" == track.verdict_at(1)
+    assert track.verdict == track.verdict_at(5) == "manipulated" and track.verdict_at(1) == "no_evidence"
     assert (span.start_s, span.end_s) == pytest.approx((4, 7), abs=0.6)
 
 

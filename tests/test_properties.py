@@ -98,6 +98,16 @@ def test_the_false_alarm_rate_holds_for_long_videos_and_crowds(seconds, people):
     assert 0.008 < verdicts.count("manipulated") / len(verdicts) < 0.032
 
 
+def test_a_spike_counts_for_more_in_a_steady_video_than_in_a_restless_one():
+    rng, times = np.random.default_rng(0), np.arange(300)
+
+    def verdict(spread):
+        evidence = np.append(-3 + rng.exponential(spread, 299), 4)
+        return JUDGE.verdict(JUDGE.weigh([Series(times, evidence, np.ones(300), 1)])[0].max())
+
+    assert (verdict(0.05), verdict(0.5)) == ("manipulated", "inconclusive")
+
+
 @given(logits, logits)
 def test_scores_keep_order_and_match_verdicts(a, b):
     assert 0 < JUDGE.score(min(a, b)) <= JUDGE.score(max(a, b)) < 1

@@ -10,6 +10,8 @@ from tamperscope.geometry import Array
 from tamperscope.models.card import Calibration
 from tamperscope.report.schema import Verdict
 
+_OWN_SPREAD_AFTER_S = 20
+_SPREAD_MARGIN = 1.5
 _UNCALIBRATED = Calibration(inconclusive_above=0, manipulated_above=3, tail=0.5, false_alarm_rate=1, pristine_sources=0)
 
 
@@ -47,6 +49,10 @@ def discount_for_search(series: Sequence[Series], tail: float) -> list[Array]:
     """
     evidence = np.concatenate([item.evidence for item in series])
     seconds = np.concatenate([item.seconds for item in series])
+    if seconds.sum() >= _OWN_SPREAD_AFTER_S:
+        # `tail` was measured across many scenes. A video that stays alike throughout gives chance fewer fresh tries.
+        middle, high = np.quantile(evidence, [0.5, 0.9])
+        tail = float(np.clip(_SPREAD_MARGIN * (high - middle) / math.log(5), tail / 2, tail))
     order = np.argsort(-evidence, kind="stable")
     share = np.minimum(np.maximum(np.cumsum(seconds[order]), series[0].window_s) / seconds.sum(), 1)
     discounted = np.empty_like(evidence)

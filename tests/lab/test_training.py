@@ -187,7 +187,7 @@ def test_evaluate_scores_masks_under_perturbation(removal_data):
     ours, floor = (json.loads(Path(name, "figures.json").read_text()) for name in ("ours", "floor"))
     assert floor["as is"]["all"]["iou"]["value"] == pytest.approx(60 * 60 / (160 * 128), abs=1e-3)
     assert ours["as is"]["all"]["iou"]["value"] > 0.5 and ours["noise20"] != ours["as is"]
-    assert Path("ours/robustness.png").exists()
+    assert Path("ours/robustness-noise.png").exists() and Path("ours/robustness-scale.png").exists()
 
 
 def test_a_run_of_format_version_1_opens_and_can_be_fine_tuned(removal_data):

@@ -18,7 +18,7 @@ def reliability(face: Face, crop: Array, frame_size: Size) -> tuple[float, str]:
     visible = face.box.overlap(Box(0, 0, *frame_size)) / face.box.side**2
     factors = {
         "too small": _ramp(face.box.side, SMALLEST_PX - 8, 80),
-        "too blurred": _ramp(sharpness, 0.03, 0.08),
+        "too blurred": _ramp(sharpness, 0.06, 0.13),
         "too dark or washed out": _ramp(contrast, 5, 14),
         "turned too far away": _ramp(face.turn, 1.5, 0.7),
         "partly outside the frame": _ramp(visible, 0.6, 0.9),

@@ -13,6 +13,7 @@ from tamperscope.lab.datasets.derived import perturbed, with_removal
 from tamperscope.lab.evaluation.metrics import overlaps
 from tamperscope.lab.evaluation.subject import ScannedModel, by_video
 from tamperscope.lab.progress import track
+from tamperscope.media.folders import IMAGE_SUFFIXES
 from tamperscope.models.card import Calibration
 
 LEAST_SOURCES = 20
@@ -21,14 +22,17 @@ _TAIL_SHARE = 0.1
 _SECONDS = 2
 _RECOMPRESSED_FRAMES = 25
 _MASK_LEVELS = np.arange(-2, 2.01, 0.25)
-_MOST_PRISTINE_MARKED = 0.015
+_MOST_PRISTINE_MARKED = 0.05
 
 
 def calibrate(model: Path, clips: Sequence[Clip], cache: Path, false_alarm_rate: float) -> Calibration | None:
     subject = ScannedModel(model, end_s=_SECONDS)
     pristine = by_video([clip for clip in clips if not clip.forged])
+    videos = [group[0] for group in pristine if group[0].path.suffix.lower() not in IMAGE_SUFFIXES]
+    # Stills and ready-made crops are weighed differently from videos, so they count only for want of those.
+    if len({clip.source for clip in videos}) >= 2 * LEAST_SOURCES:
+        pristine = [[clip] for clip in videos]
     # The thresholds must also hold for the copies that get shared, so half of the videos count again, compressed.
-    videos = [group[0] for group in pristine if not group[0].landmarks]
     harsh = {"faces": ("crf32", "crf38"), "inpainting": ("crf27", "crf32")}[subject.detector]
     copies = [[perturbed(clip, harsh[n % 2], cache, _RECOMPRESSED_FRAMES)] for n, clip in enumerate(videos[::2])]
     observed = [(group[0].source, subject.examine(group).series) for group in track(pristine + copies, "Calibrating")]
@@ -81,7 +85,7 @@ def _mask_threshold(subject: ScannedModel, clips: Sequence[Clip], cache: Path) -
         if truth.any():
             ious = [float(overlaps(maps[:, ::4, ::4] >= cut, truth[:, ::4, ::4])[0].mean()) for cut in cuts]
             by_family.setdefault(clip.family, []).append(ious)
-    clean = [subject.examine_with_maps(clip)[1][:, ::4, ::4] for clip in pristine[:60]]
+    clean = [subject.examine_with_maps(clip)[1][:, ::4, ::4] for clip in pristine]
     marked = np.mean([[np.mean(maps >= cut) for cut in cuts] for maps in clean if len(maps)], 0)
     iou = np.mean([np.mean(scores, 0) for scores in by_family.values()], 0)
     return float(_MASK_LEVELS[np.argmax(np.where(marked <= _MOST_PRISTINE_MARKED, iou, -marked))])

@@ -1,5 +1,6 @@
 """Measure a model on labelled clips, and write the figures as JSON, a table and plots."""
 
+import string
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -19,6 +20,7 @@ from tamperscope.lab.progress import track
 from tamperscope.models.store import find_model, read_card, write_card
 
 _AS_IS = "as is"
+_LEAST_PLOTTED_CLIPS = 20
 
 
 def evaluate(
@@ -61,8 +63,9 @@ def evaluate(
                 name: [sum(r.clip.forged == label for r in members) for label in (True, False)]
                 for name, members in groups.items()
             }
-    if perturbations:
-        _plot_robustness(figures, output / "robustness.png")
+    for kind in {name.rstrip(string.digits) for name in perturbations}:
+        alike = {name: groups for name, groups in figures.items() if name == _AS_IS or name.startswith(kind)}
+        _plot_robustness(alike, sizes, output / f"robustness-{kind}.png")
     table = _table(figures, sizes)
     write_text(
         output / "figures.json", TypeAdapter(dict[str, dict[str, Figures]]).dump_json(figures, indent=1).decode()
@@ -109,10 +112,11 @@ def _table(figures: dict[str, dict[str, Figures]], sizes: dict[str, list[int]]) 
     return markdown_table(["condition", "group", "forged", "pristine", *measures], rows)
 
 
-def _plot_robustness(figures: dict[str, dict[str, Figures]], path: Path) -> None:
+def _plot_robustness(figures: dict[str, dict[str, Figures]], sizes: dict[str, list[int]], path: Path) -> None:
     charts = {}
     for measure in ("iou", "auc", "caught", "false_alarms"):
-        groups = [group for group, found in figures[_AS_IS].items() if measure in found][:5]
+        groups = [group for group, found in figures[_AS_IS].items() if measure in found]
+        groups = (groups[:1] + [g for g in groups[1:] if sum(sizes[g]) >= _LEAST_PLOTTED_CLIPS])[:4]
         if groups:
             charts[measure] = {
                 g: {name: found[g][measure] for name, found in figures.items() if measure in found[g]} for g in groups

@@ -23,3 +23,5 @@ class Recipe(BaseModel):
     learning_rate: PositiveFloat
     weight_decay: float = Field(0, ge=0)
     pretrained: bool = True
+    start_share: float = Field(0, ge=0, lt=1)
+    """With `--from`, the final weights keep this share of the starting ones, which tempers overfitting."""

@@ -23,6 +23,7 @@ class Run:
         self.folder = folder
         self.checkpoint = folder / "last.ckpt"
         self._final = folder / "weights.safetensors"
+        self._start = folder / "start.safetensors"
         if not (folder / "run.json").is_file():
             raise ModelError(f"{folder} is not a training run: it has no run.json")
         record = json.loads((folder / "run.json").read_text(encoding="utf-8"))
@@ -45,6 +46,8 @@ class Run:
                     f"it as it was with: tamperscope train {folder} --data DIR"
                 )
             sources |= earlier.sources if earlier.checkpoint.exists() else set()
+        if not (folder / "last.ckpt").exists():
+            (folder / "start.safetensors").unlink(missing_ok=True)
         data = Counter(clip.dataset for clip in clips)
         record = {"format_version": 1, "recipe": recipe.model_dump(), "data": data, "sources": sorted(sources)}
         write_text(folder / "run.json", json.dumps(record, indent=1))
@@ -54,9 +57,16 @@ class Run:
     def finished(self) -> bool:
         return self._final.exists()
 
+    def keep_start(self, weights: dict[str, Tensor]) -> None:
+        if self.recipe.start_share:
+            _save(weights, self._start)
+
     def finish(self, net: nn.Module) -> None:
-        with replacing(self._final) as scratch:
-            safetensors.torch.save_file({key: value.contiguous() for key, value in net.state_dict().items()}, scratch)
+        weights = {key: value.cpu() for key, value in net.state_dict().items()}
+        for key, start in (safetensors.torch.load_file(self._start) if self._start.exists() else {}).items():
+            if start.is_floating_point():
+                weights[key] = weights[key].lerp(start.float(), self.recipe.start_share)
+        _save(weights, self._final)
 
     def weights(self) -> dict[str, Tensor]:
         """The final weights, or the last checkpoint's. Neither way of loading runs code from the file."""
@@ -74,3 +84,8 @@ class Run:
         task.net.load_state_dict(self.weights())
         task.recipe = self.recipe
         return task.eval()
+
+
+def _save(weights: dict[str, Tensor], path: Path) -> None:
+    with replacing(path) as scratch:
+        safetensors.torch.save_file({key: value.contiguous() for key, value in weights.items()}, scratch)

@@ -49,9 +49,9 @@ def train(
     task = TASKS[recipe.task](recipe.model_copy(update={"pretrained": recipe.pretrained and fresh}))
     if run.checkpoint.exists():
         run.weights()  # Gives a clear error for a damaged checkpoint, which Lightning would not.
-    if start_from:
+    if start_from and not run.checkpoint.exists():
         weights = earlier.weights() if earlier else read_weights(find_model(start_from) / "model.onnx")
-        _start_from(task.net, weights, start_from)
+        run.keep_start(_start_from(task.net, weights, start_from))
     gpu = torch.cuda.is_available()
     # On a CPU the network needs every core; a GPU needs the cores to feed it.
     task.workers = (max(1, usable_cores() // devices - 1) if gpu else 0) if workers is None else workers
@@ -80,13 +80,14 @@ def train(
     return run
 
 
-def _start_from(net: nn.Module, weights: dict[str, Tensor], name: str) -> None:
-    """A small head that the source lacks starts fresh."""
+def _start_from(net: nn.Module, weights: dict[str, Tensor], name: str) -> dict[str, Tensor]:
+    """Returns the weights that were taken over. A small head that the source lacks starts fresh."""
     own = net.state_dict()
     shared = {key: weights[key] for key in own if key in weights and weights[key].shape == own[key].shape}
     if sum(value.numel() for value in shared.values()) < 0.98 * sum(value.numel() for value in own.values()):
         raise ModelError(f"{name} is another network than this recipe's")
     net.load_state_dict(shared, strict=False)
+    return shared
 
 
 class _EachEpoch(Callback):

@@ -110,7 +110,8 @@ class Localiser(nn.Module):
         holes = 2 * self.head(_doubled(self.narrow(merged)) + self.edges(noise))[:, 0] - 2
         if self.regenerated_weight is None:
             return holes, None
-        return holes, 3 * self.regenerated(torch.cat([functional.avg_pool2d(merged, 2), pooled_noise], 1))[:, 0] - 2
+        halved = functional.interpolate(merged, pooled_noise.shape[2:], mode="bilinear")
+        return holes, 3 * self.regenerated(torch.cat([halved, pooled_noise], 1))[:, 0] - 2
 
 
 def _doubled(features: Tensor) -> Tensor:
