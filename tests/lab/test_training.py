@@ -95,8 +95,10 @@ def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(crop_data, meson
         next(line for line in first.stderr if line.startswith("epoch 1/"))
         first.kill()
     assert not Run(Path("run")).finished
-    assert "epoch 1/" not in run("train", "run", "--data", crop_data).stderr
-    torch.testing.assert_close(Run(Path("run")).weights(), mesonet_run.weights())
+    shutil.copytree("run", "copy")
+    for folder, resume in (("run", command), ("copy", ["train", "copy", "--data", crop_data])):
+        assert "epoch 1/" not in run(*resume).stderr
+        torch.testing.assert_close(Run(Path(folder)).weights(), mesonet_run.weights())
     with pytest.raises(DatasetError, match="another recipe"):
         train(load_recipe("mesonet", SMALL_MESONET | {"seed": 1}), read_dataset(crop_data), Path("run"), CACHE)
 

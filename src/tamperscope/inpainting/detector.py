@@ -66,7 +66,8 @@ class InpaintingDetector(Detector):
             return
         close = self._close.due(window.frame.time_s)
         if not self._look_is_due(window):
-            self._waiting += [window] if close else []
+            if close:
+                self._waiting.append(window)
             return
         [look] = localise(self._model, [window])
         suspicious = look.evidence >= self._judge.thresholds.inconclusive_above

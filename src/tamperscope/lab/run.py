@@ -17,13 +17,15 @@ from tamperscope.lab.recipe import Recipe
 from tamperscope.lab.recipes import parse_recipe
 from tamperscope.lab.tasks import TASKS, Task
 
+_CHECKPOINT, _START = "last.ckpt", "start.safetensors"
+
 
 class Run:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.checkpoint = folder / "last.ckpt"
+        self.checkpoint = folder / _CHECKPOINT
         self._final = folder / "weights.safetensors"
-        self._start = folder / "start.safetensors"
+        self._start = folder / _START
         if not (folder / "run.json").is_file():
             raise ModelError(f"{folder} is not a training run: it has no run.json")
         record = json.loads((folder / "run.json").read_text(encoding="utf-8"))
@@ -46,8 +48,8 @@ class Run:
                     f"it as it was with: tamperscope train {folder} --data DIR"
                 )
             sources |= earlier.sources if earlier.checkpoint.exists() else set()
-        if not (folder / "last.ckpt").exists():
-            (folder / "start.safetensors").unlink(missing_ok=True)
+        if not (folder / _CHECKPOINT).exists():
+            (folder / _START).unlink(missing_ok=True)
         data = Counter(clip.dataset for clip in clips)
         record = {"format_version": 1, "recipe": recipe.model_dump(), "data": data, "sources": sorted(sources)}
         write_text(folder / "run.json", json.dumps(record, indent=1))

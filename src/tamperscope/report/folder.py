@@ -6,7 +6,7 @@ import time
 import uuid
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import chain, count
+from itertools import count
 from pathlib import Path
 from typing import Self
 
@@ -74,9 +74,14 @@ class ReportFolder:
         for name in names:  # Both first: the plain name may have been freed since the tagged one was taken.
             if report := self._own_report(self._output / name):
                 return self._output / name, report
-        folders = (self._output / name for name in chain(names, (f"{tagged}-{n}" for n in count(2))))
-        folder = next(folder for folder in folders if not os.path.lexists(folder) or self._own_report(folder))
-        return folder, self._own_report(folder)
+        for name in names:
+            if not os.path.lexists(self._output / name):
+                return self._output / name, None
+        for number in count(len(names)):
+            folder = self._output / f"{tagged}-{number}"
+            if (report := self._own_report(folder)) or not os.path.lexists(folder):
+                return folder, report
+        raise AssertionError("count() does not end")
 
     def _own_report(self, folder: Path) -> Report | None:
         try:

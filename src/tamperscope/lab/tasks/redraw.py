@@ -8,8 +8,8 @@ import numpy as np
 from torch import Tensor
 
 from tamperscope.errors import DatasetError
+from tamperscope.forge.learned import draft_of
 from tamperscope.forge.regions import MovingShape
-from tamperscope.forge.spatial import paste, smooth
 from tamperscope.geometry import Array
 from tamperscope.lab.datasets.clip import Clip
 from tamperscope.lab.datasets.face_crops import FaceCrops, load_face_crops
@@ -48,7 +48,7 @@ class RedrawTask(Task[Recipe]):
 
 
 def _draw(faces: Sequence[FaceCrops], scenes: Sequence[Scene], rng: np.random.Generator) -> tuple[Array, Array]:
-    hole = np.zeros((_SIDE, _SIDE), np.uint8)
+    hole = None
     if rng.random() < 0.6:
         side = int(rng.integers(_SIDE, 113))
         x, y = rng.integers(side - _SIDE + 1, size=2)
@@ -58,4 +58,4 @@ def _draw(faces: Sequence[FaceCrops], scenes: Sequence[Scene], rng: np.random.Ge
         [image], _ = scenes[int(rng.integers(len(scenes)))].cut(1, _SIDE, rng)
         if rng.random() < 0.6:
             hole = MovingShape(int(rng.integers(2**31)), rng.uniform(0.2, 0.7)).mask((_SIDE, _SIDE), 0)
-    return np.dstack([paste(image, smooth(image, hole), hole), hole]), image
+    return draft_of(image, hole), image
